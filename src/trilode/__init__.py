@@ -12,10 +12,11 @@ from trilode._version import __version__
 
 if TYPE_CHECKING:
     from trilode import miners
-    from trilode.api import evaluate, fetch, generate, mine, read, read_solution, write
+    from trilode.api import evaluate, fetch, generate, mine, predict, read, read_solution, write
     from trilode.generators.dataset import Dataset
     from trilode.generators.planted.spec import PlantedSpec
     from trilode.metrics.scores import Comparison, Scores
+    from trilode.miners.bbcd.sagd import sagd_series
     from trilode.model.cluster import Cluster
     from trilode.model.errors import TrilodeError, TrilodeWarning
     from trilode.model.pattern import Pattern
@@ -38,9 +39,11 @@ __all__ = [
     "generate",
     "mine",
     "miners",
+    "predict",
     "read",
     "read_solution",
     "running",
+    "sagd_series",
     "write",
 ]
 
@@ -56,6 +59,7 @@ _HOMES = {
     "TrilodeError": "model.errors",
     "TrilodeWarning": "model.errors",
     "running": "runtime.threads",
+    "sagd_series": "miners.bbcd.sagd",
 }
 
 

@@ -12,6 +12,7 @@ from trilode.io import formats
 from trilode.io.files import staged_file
 from trilode.io.reading import Options, PathLike, Reading
 from trilode.miners import registry
+from trilode.model.arrays import Indices
 from trilode.model.blocks import Blocks
 from trilode.model.errors import TrilodeError, tell
 from trilode.model.solution import Solution
@@ -73,7 +74,9 @@ def generate(
     `background=my_array`. With no seed here or in the spec, a fresh one is drawn, and kept in
     `dataset.spec.seed`.
     """
-    return Dataset(*specs.resolve(spec or {}, changes | ({} if seed is None else {"seed": seed})))
+    dataset = specs.resolve(spec or {}, changes | ({} if seed is None else {"seed": seed}))
+    _ = dataset.truth  # so that what cannot be planted is said here, and not at a later use
+    return dataset
 
 
 def mine(data: Any, method: str = "lode", **settings: Any) -> Solution:
@@ -84,6 +87,12 @@ def mine(data: Any, method: str = "lode", **settings: Any) -> Solution:
     """
     options = {key: settings.pop(key) for key in Reading.model_fields if key in settings}
     return registry.configured(method, settings).mine(read(data, **options), method.lower())
+
+
+def predict(solution: Solution | PathLike, data: Any, **options: Unpack[Options]) -> Indices:
+    """The group of each new row, or -1, by a solution of bbcd or cpc."""
+    solution = solution if isinstance(solution, Solution) else read_solution(solution)
+    return registry.predict(solution, _unwrapped(data), Reading.check(options))
 
 
 @overload

@@ -82,5 +82,8 @@ def test_the_presets_are_the_papers_configurations(public_data):
                 resolve(path, {})
             continue
         changed = {"name", "description"} | ({"sizes"} if "world_4" in path.stem else set())
-        theirs, ours = (resolve(source, {})[0] for source in (path, preset_of(path.stem)))
+        theirs, ours = (
+            resolve(source, {}).spec.model_copy(update={"seed": 0})
+            for source in (path, preset_of(path.stem))
+        )
         assert ours.model_dump(exclude=changed) == theirs.model_dump(exclude=changed), path.name

@@ -45,7 +45,8 @@ def test_a_spec_that_cannot_be_met_names_its_field(changes, message):
 
 
 # The largest differ from their smaller twins in shape and count alone, and take seconds each.
-QUICK = [name for name in presets() if not re.fullmatch(r"scale-(?!real)\w+-[23]", name)]
+PLANTED = [name for name, fields in presets().items() if fields["kind"] == "planted"]
+QUICK = [name for name in PLANTED if not re.fullmatch(r"scale-(?!real)\w+-[23]", name)]
 
 
 @pytest.mark.parametrize("name", QUICK)
@@ -62,7 +63,7 @@ def test_the_crowded_presets_fit_with_any_seed(name):
 
 
 def test_every_preset_is_a_spec_with_its_own_description():
-    descriptions = {resolve(name, {})[0].description for name in presets()}
+    descriptions = {resolve(name, {}).spec.description for name in presets()}
     assert len(descriptions) == len(presets())
 
 
@@ -85,7 +86,7 @@ def test_every_format_holds_the_same_values(tmp_path, format, preset, shape):
 @pytest.mark.parametrize("preset", ["rich-integer", "overlap-symbolic-high", "biclusters"])
 def test_the_written_spec_makes_the_same_data_again(tmp_path, preset):
     dataset = trilode.generate(
-        preset, shape=resolve(preset, {})[0].shape[:2] + (10,) * (preset != "biclusters")
+        preset, shape=resolve(preset, {}).spec.shape[:2] + (10,) * (preset != "biclusters")
     )
     dataset.write(tmp_path, "npy")
     again = trilode.generate(tmp_path / "spec.toml")

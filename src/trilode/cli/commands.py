@@ -84,16 +84,12 @@ def generate(
     force: Force = False,
 ) -> None:
     """Make data with planted clusters, with its truth and its spec."""
-    from trilode.generators import dataset, specs
-    from trilode.io.files import check_free
+    from trilode.generators.specs import resolve
 
-    spec, measurements = specs.resolve(source, parse_settings(settings, seed))
-    names = dataset.file_names(spec, format.lower(), clean=clean)
-    check_free([out / name for name in names], force=force)
+    made = resolve(source, parse_settings(settings, seed))
     with trilode.running(threads=threads):
-        made = dataset.Dataset(spec, measurements)
         paths = made.write(out, format.lower(), clean=clean, force=force)
-    say(f"Planted {made}.")
+    say(f"Planted {made}, with seed {made.seed}.")
     print(*paths, sep="\n")
 
 
@@ -125,6 +121,7 @@ def mine(
         found = trilode.mine(data, method, **(reading | chosen))
     trilode.write(found, out, force=force)
     tables.show_clusters(found.records())
+    tables.show_groups(found)
     say(f"Found {len(found)} clusters, and wrote them to {out}.")
 
 
@@ -223,11 +220,13 @@ def fetch(
 def presets(name: Name = None) -> None:
     """List the presets, or print one's spec."""
     from trilode.cli import tables
-    from trilode.generators import specs
+    from trilode.generators.dataset import to_toml
     from trilode.generators.presets import presets
+    from trilode.generators.specs import resolve
 
     if name:
-        print(specs.to_toml(specs.resolve(name, {})[0]), end="")
+        fields = resolve(name, {}).spec.model_copy(update={"seed": None}).to_fields()
+        print(to_toml(fields), end="")
     else:
         rows = ([name, fields["description"]] for name, fields in presets().items())
         tables.show(["preset", "what it is"], rows)

@@ -41,7 +41,10 @@ _READING = [
     _option("select", _Repeated, "NAME=LABEL", "Keep only this label of a column or axis."),
     _option("average", bool, None, "Average over what --axes leaves out."),
     _option(
-        "prepare", _Repeated, "STEP", "log, standardise, discretise, merge or top=N; in order."
+        "prepare",
+        _Repeated,
+        "STEP",
+        "log, standardise, discretise, merge, top=N or align; in order.",
     ),
 ]
 

@@ -11,8 +11,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from trilode.io.reading import listing
+
 if TYPE_CHECKING:
     from trilode.metrics.scores import Comparison, Scores
+    from trilode.model.solution import Solution
 
 _MOST_ROWS = 30
 _TERMS = 3
@@ -56,8 +59,25 @@ def _show_first(header: Sequence[str], rows: list[list[Any]]) -> None:
 def show_clusters(records: Sequence[Mapping[str, Any]]) -> None:
     plain = ("cluster", "pattern", "rows", "columns", "contexts", "cells")
     scores = list(dict.fromkeys(key for record in records for key in record if key not in plain))
-    rows = [[r["cluster"], r["pattern"], _shape(r), *map(r.get, scores)] for r in records]
-    _show_first(["cluster", "pattern", "shape", *scores], rows)
+    first = ["cluster", *["pattern"] * any(record["pattern"] for record in records)]
+    rows = [[*map(r.get, first), _shape(r), *map(r.get, scores)] for r in records]
+    _show_first([*first, "shape", *scores], rows)
+
+
+def show_groups(found: Solution) -> None:
+    """The first members of each group of rows, for the methods that make such groups."""
+    groups = {c.details["group"]: c for c in found if "group" in c.details}
+    rows = [
+        [
+            group,
+            cluster.shape[0],
+            listing(found.labels_of(cluster)[0] or cluster.indices[0].tolist(), 8),
+        ]
+        for group, cluster in groups.items()
+    ]
+    if rows:
+        print()
+        _show_first(["group", "size", found.dims[0]], rows)
 
 
 def show_matches(scores: Scores) -> None:

@@ -1,36 +1,30 @@
-"""From what a user names (a preset, a TOML or XML file, or fields) to a checked spec, and back."""
-
-from __future__ import annotations
+"""From what a user names (a preset, a TOML or XML file, or fields) to a checked data set."""
 
 import json
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from trilode._version import __version__
-from trilode.generators.planted import background, feasibility
-from trilode.generators.planted.spec import PlantedSpec
+from trilode.generators.dataset import VERSIONS, Dataset
+from trilode.generators.planted import fields as planted
 from trilode.generators.presets import presets
-from trilode.io.files import about, read_text
-from trilode.io.reading import Reading
+from trilode.generators.registry import dataset_class
+from trilode.generators.spec import Fields, Spec
+from trilode.io.files import about, read_toml
 from trilode.model.errors import SettingError, TrilodeError, note, suggest
 from trilode.model.settings import Settings
 
-if TYPE_CHECKING:
-    import xarray as xr
-
-Fields = dict[str, Any]
-Source = str | os.PathLike[str] | Mapping[str, Any] | PlantedSpec
+Source = str | os.PathLike[str] | Mapping[str, Any] | Spec
 
 
-def resolve(source: Source, changes: Mapping[str, Any]) -> tuple[PlantedSpec, xr.DataArray | None]:
-    """The spec with `changes` made, and the user's background data if it names any."""
-    if isinstance(source, Mapping | PlantedSpec):
-        return _checked(_changed(_with_base(_plain(source)), _plain(changes)))
+def resolve(source: Source, changes: Mapping[str, Any]) -> Dataset:
+    """The data set of a spec with `changes` made. Nothing is drawn yet."""
+    if isinstance(source, Mapping | Spec):
+        fields = _changed(_with_base(_plain(source)), _plain(changes))
+        return dataset_class(fields.get("kind", "planted"))(fields)
     if isinstance(source, str) and source.lower() in presets():
         return resolve(presets()[source.lower()], changes)
     path = Path(source).expanduser()
@@ -41,7 +35,7 @@ def resolve(source: Source, changes: Mapping[str, Any]) -> tuple[PlantedSpec, xr
         )
     with about(path):
         if path.suffix.lower() == ".toml":
-            return resolve(_read_toml(path), changes)
+            return resolve(_read_spec(path), changes)
         from trilode.generators.planted import gtric_xml
 
         try:
@@ -50,48 +44,19 @@ def resolve(source: Source, changes: Mapping[str, Any]) -> tuple[PlantedSpec, xr
             raise gtric_xml.in_tags(error) from None
 
 
-def to_toml(spec: PlantedSpec, *, with_versions: bool = False) -> str:
-    import tomli_w
-
-    fields = spec.model_dump(mode="json", exclude_none=True)
-    if spec.background.distribution == "data" and spec.values == "real":
-        fields = {**fields, "decimals": fields.get("decimals", "none")}  # or the data would decide
-    return tomli_w.dumps(fields | ({"versions": _versions()} if with_versions else {}))
-
-
-def _versions() -> dict[str, str]:
-    return {"trilode": __version__, "numpy": np.__version__}
-
-
-def _read_toml(path: Path) -> Fields:
-    try:
-        fields = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise TrilodeError(f"not valid TOML: {error}") from None
-    made_with = fields.pop("versions", _versions())
-    if made_with != _versions():
+def _read_spec(path: Path) -> Fields:
+    fields = read_toml(path)
+    made_with = fields.pop("versions", VERSIONS)
+    if made_with != VERSIONS:
         note(
             f"{path} was written with {json.dumps(made_with, default=str)}; "
             "other versions may draw other values from its seed"
         )
-    fields = _plain(fields)
-    for key in ("data", "samples", "platform"):
-        if isinstance(named := fields.get("background", {}).get(key), str):
-            fields["background"][key] = str(path.parent / Path(named).expanduser())
-    return fields
+    return planted.with_paths_from(path.parent, _plain(fields))
 
 
 def _plain(fields: Mapping[str, Any] | Settings) -> Fields:
-    """Nested dictionaries, with the background as a table even if it was a word or data."""
-    plain: Fields = _unfolded(fields)
-    given = plain.get("background", {})
-    if isinstance(given, str) and not Path(given).suffix:
-        plain["background"] = {"distribution": given}
-    elif not isinstance(given, dict):
-        plain["background"] = {"distribution": "data", "data": given}
-    elif "data" in given:
-        plain["background"] = {"distribution": "data", **given}
-    return plain
+    return planted.with_background_table(_unfolded(fields))
 
 
 def _unfolded(fields: Any) -> Any:
@@ -127,52 +92,7 @@ def _with_base(fields: Fields) -> Fields:
 
 
 def _changed(base: Fields, changes: Fields) -> Fields:
-    """`base` with `changes`, less those of its fields that the changes make meaningless."""
-    stale = set[str]()
-    values = str(changes.get("values", "symbolic" if "alphabet" in changes else "")).lower()
-    if values:
-        stale |= {"values", "range" if values == "symbolic" else "alphabet"}
-        stale |= {"decimals"} if values != "real" else set()
-    distribution = changes.get("background", {}).get("distribution")
-    if distribution not in (None, base.get("background", {}).get("distribution")):
-        stale.add("background")
-    if "data" in changes.get("background", {}):
-        stale |= {"background", "shape", "values", "range", "decimals", "alphabet"}
+    kept = planted.still_meant(base, changes)
     if changes.keys() - {"seed"}:
-        stale.add("description")
-    kept = {key: value for key, value in base.items() if key not in stale}
-    shape = changes.get("shape", getattr(changes.get("background", {}).get("data"), "shape", None))
-    if isinstance(shape, list | tuple) and len(shape) == 2 and isinstance(kept.get("sizes"), dict):
-        kept["sizes"] = {key: size for key, size in kept["sizes"].items() if key != "contexts"}
+        kept.pop("description", None)
     return _merged(kept, changes)
-
-
-def _checked(fields: Fields) -> tuple[PlantedSpec, xr.DataArray | None]:
-    data = None
-    if str(fields.get("background", {}).get("distribution")).lower() == "data":
-        data, table = _background_data(fields["background"])
-        fields = background.with_facts_of(data, {**fields, "background": table})
-    spec = PlantedSpec.check(fields)
-    if data is not None:
-        background.check_suits(data, spec)
-    feasibility.check(spec)
-    return spec, data
-
-
-def _background_data(table: Fields) -> tuple[xr.DataArray, Fields]:
-    """The user's data, and the background's table as the spec records it."""
-    from trilode.io.sources import load
-
-    given = table.get("data")
-    if given is None:
-        raise SettingError("background.data", "is required: a file, or in Python an array")
-    options = {key: value for key, value in table.items() if key in Reading.model_fields}
-    rest = {key: value for key, value in table.items() if key not in options}
-    try:
-        data = load(given, Reading.check(options))
-    except TrilodeError as error:
-        raise SettingError("background", str(error)) from None
-    if isinstance(given, str | os.PathLike):
-        return data, rest | {"data": str(given)}
-    # A copy, since blocks are built later, when the user may have changed their array.
-    return data.copy(), rest | {"data": None}

@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import tempfile
+import tomllib
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -104,6 +105,13 @@ def read_json(path: Path) -> Any:
         ) from None
     except (RecursionError, ValueError):
         raise TrilodeError("the JSON is nested too deeply, or holds too long a number") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise TrilodeError(f"not valid TOML: {error}") from None
 
 
 def check_free(targets: Sequence[Path], *, force: bool) -> None:

@@ -8,10 +8,11 @@ import xarray as xr
 
 from trilode.io.data_files import read_data
 from trilode.io.memory import from_memory
-from trilode.io.reading import Reading
+from trilode.io.reading import Reading, listing
 from trilode.model.data import ORIGIN, Layout, fingerprint, same_values
 from trilode.model.errors import TrilodeError, note, tell
 from trilode.model.solution import Solution
+from trilode.prepare.alignment import aligned
 from trilode.prepare.steps import check_steps, needs_log, prepared
 
 _BESIDE = ("samples", "platform")
@@ -46,26 +47,45 @@ def load(source: Any, reading: Reading) -> xr.DataArray:
 
 def load_as_mined(source: Any, reading: Reading, solution: Solution) -> xr.DataArray:
     """`load`, with the options that the solution records wherever `reading` gives none."""
+    record = record_of(solution)
+    data, mined = _unprepared(source, reading, record), record.get("fingerprint")
+    done = data.encoding[ORIGIN].get("prepare") or same_values(mined, fingerprint(data))
+    steps = Reading.check({"prepare": () if done else record.get("prepare")}).prepare
+    data = prepared(data, reading.prepare or steps)
+    if mined and len(data) == solution.shape[0] and not same_values(mined, fingerprint(data)):
+        note("the data's values differ from those that were mined")
+    return aligned(data) if record.get("aligned") else data
+
+
+def load_alike(source: Any, reading: Reading, record: dict[str, Any]) -> xr.DataArray:
+    """Other rows, read as the recorded ones were."""
+    data = _unprepared(source, reading, record)
+    if (steps := record.get("prepare", [])) != data.encoding[ORIGIN].get("prepare", []):
+        raise TrilodeError(
+            f"these rows must be prepared like the mined ones ({listing(steps) or 'not at all'}); "
+            "a step learns from its data, so prepare all rows together, and then divide them"
+        )
+    return aligned(data) if record.get("aligned") else data
+
+
+def record_of(solution: Solution) -> dict[str, Any]:
+    """How its data was read and prepared."""
     record = solution.provenance.get("data")
-    record = record if isinstance(record, dict) else {}
-    recorded = {key: record[key] for key in record.keys() & Reading.model_fields.keys()}
-    steps = recorded.pop("prepare", ())
+    return record if isinstance(record, dict) else {}
+
+
+def _unprepared(source: Any, reading: Reading, record: dict[str, Any]) -> xr.DataArray:
+    recorded = {
+        key: record[key] for key in record.keys() & Reading.model_fields.keys() - {"prepare"}
+    }
     if isinstance(source, str | os.PathLike):
         for key in recorded.keys() & set(_BESIDE):
             recorded[key] = Path(source).expanduser().parent / str(recorded[key])
     try:
-        data = load(source, Reading.check(recorded | reading.given() | {"prepare": ()}))
+        return load(source, Reading.check(recorded | reading.given() | {"prepare": ()}))
     except TrilodeError:
         if not recorded or (
             isinstance(source, str | os.PathLike) and Path(source).name == record.get("file")
         ):
             raise
-        data = load(source, reading.without("prepare"))  # it has been converted since
-    mined = record.get("fingerprint")
-    done = data.encoding[ORIGIN].get("prepare") or same_values(mined, fingerprint(data))
-    data = prepared(
-        data, reading.prepare or (() if done else Reading.check({"prepare": steps}).prepare)
-    )
-    if mined and data.shape == solution.shape and not same_values(mined, fingerprint(data)):
-        note("the data's values differ from those that were mined")
-    return data
+        return load(source, reading.without("prepare"))  # it has been converted since

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from trilode.metrics.atoms import atoms
 from trilode.metrics.incidence import chunks
+from trilode.metrics.partitions import adjusted_rand, pairs_within
 from trilode.model.arrays import Array, Floats, concatenated_ranges
 from trilode.model.errors import note
 
@@ -57,13 +58,10 @@ class Cover:
             return None
 
         def pairs(classes: Floats) -> int:
-            sizes = [int(size) for size in classes]  # Python's integers, as these pass 2^63
-            return sum(n * (n - 1) // 2 for n in [*sizes, self.n_cells - sum(sizes)])
+            return pairs_within([*classes, self.n_cells - sum(map(int, classes))])
 
-        both, every = pairs(self.cells), self.n_cells * (self.n_cells - 1) // 2
         planted, found = pairs(self.cells @ self.planted), pairs(self.cells @ self.found)
-        room = every * (planted + found) - 2 * planted * found
-        return 2 * (every * both - planted * found) / room if room else 1.0
+        return adjusted_rand(pairs(self.cells), planted, found, self.n_cells)
 
     def csi(self) -> float | None:
         """Campello's soft index: each uncovered cell is a cluster of its own."""

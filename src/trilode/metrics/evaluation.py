@@ -14,6 +14,7 @@ from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import PathLike, Reading, position
 from trilode.metrics.scores import Scores, score
 from trilode.metrics.scoring import Scoring
+from trilode.model.blocks import Blocks
 from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError
 from trilode.model.solution import Solution
@@ -49,11 +50,11 @@ class Evaluation:
             raise TrilodeError(f"--{needy[0]} needs --data: the data that was mined")
         self._data, self._ontology, self._annotations = data, ontology, annotations
         self._truth = None if truth is None else _solution(truth, "the truth")
-        self._judges: dict[str, tuple[Layout, Judge]] = {}
+        self._judges: dict[str, tuple[Blocks, Judge]] = {}
 
     def score(self, solution: Solution | PathLike) -> Scores:
         found, name = _solution(solution, "the solution")
-        planted = judge = None
+        planted = judge = data = None
         if self._truth:
             planted = without_lost_rows(self._truth[0], found.shape)
             record = found.provenance.get("data")
@@ -68,28 +69,28 @@ class Evaluation:
                 )
             found.check_fits(planted, name, self._truth[1])
         if self._data is not None:
-            layout, judge = self._judge(found, name)
+            data, judge = self._judge(found, name)
             if planted is not None and self._truth:
-                planted.check_fits(layout, self._truth[1], "the data")
+                planted.check_fits(data.layout, self._truth[1], "the data")
         settings = {
             "solution": found.provenance,
             "truth": None if planted is None else planted.provenance,
             "trilode": __version__,
         }
-        return score(found, planted, judge, settings)
+        return score(found, planted, data, judge, settings)
 
-    def _judge(self, found: Solution, name: str) -> tuple[Layout, Judge]:
+    def _judge(self, found: Solution, name: str) -> tuple[Blocks, Judge]:
         """Solutions that were mined from the data in the same way share one."""
         from trilode.io.sources import load_as_mined
         from trilode.metrics.judge import Judge
 
         key = json.dumps(found.provenance.get("data"), sort_keys=True, default=str)
         data = None if key in self._judges else load_as_mined(self._data, self._reading, found)
-        layout = self._judges[key][0] if data is None else Layout.of(data)
+        layout = self._judges[key][0].layout if data is None else Layout.of(data)
         found.check_fits(layout, name, "the data")
         if data is not None:
             enricher = None if self._annotations is None else self._enricher(layout)
-            self._judges[key] = layout, Judge(data.to_numpy(), self._scoring, enricher)
+            self._judges[key] = Blocks.of(data), Judge(data.to_numpy(), self._scoring, enricher)
         return self._judges[key]
 
     def _enricher(self, layout: Layout) -> Enricher:

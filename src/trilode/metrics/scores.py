@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trilode.io.files import staging
+from trilode.metrics import dynamics
 from trilode.metrics.agreement import Matches, agreement, extent
+from trilode.model.blocks import Blocks
 from trilode.model.solution import Solution, records_frame
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from trilode.metrics.judge import Judge
 
 Records = list[dict[str, Any]]
+Summary = dict[str, float | None]
 _AVERAGED = ("triq", "bioq", "grq", "peq", "spq", "msr", "explained")
 
 
@@ -27,7 +30,7 @@ _AVERAGED = ("triq", "bioq", "grq", "peq", "spq", "msr", "explained")
 class Scores:
     """A score that is undefined is None."""
 
-    summary: dict[str, float | None]
+    summary: Summary
     cluster_records: Records
     planted_records: Records
     settings: dict[str, Any]
@@ -150,15 +153,21 @@ def _write(
 
 
 def score(
-    found: Solution, truth: Solution | None, judge: Judge | None, settings: dict[str, Any]
+    found: Solution,
+    truth: Solution | None,
+    data: Blocks | None,
+    judge: Judge | None,
+    settings: dict[str, Any],
 ) -> Scores:
-    summary: dict[str, float | None] = {"n_clusters": len(found)}
+    summary: Summary = {"n_clusters": len(found)}
     records, planted = found.records(), []
     if truth is None:
         summary |= extent(found)
     else:
         result = agreement(found, truth)
         summary |= {"n_planted": len(truth)} | result.summary
+        if dynamics.is_markov(truth):
+            summary = _led_by(dynamics.agreement(found, truth, data), summary)
         records = _with_matches(records, result.of_found)
         planted = [
             record | {"findable": cluster.details.get("findable")}
@@ -173,7 +182,12 @@ def score(
     return Scores(summary, records, planted, settings)
 
 
-def _overall(records: Records) -> dict[str, float | None]:
+def _led_by(own: Summary, general: Summary) -> Summary:
+    """Scores that suit the truth come first. Those that any partition would get in full go."""
+    return own | {k: v for k, v in general.items() if k not in (*own, "precision", "recall")}
+
+
+def _overall(records: Records) -> Summary:
     def defined(name: str) -> list[float]:
         return [record[name] for record in records if record.get(name) is not None]
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from trilode.miners.estimators import (
+        BBCD,
         OAC,
         Lode,
         OPTricluster,
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "BBCD",
     "OAC",
     "Lode",
     "OPTricluster",

@@ -6,11 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, BiclusterMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from trilode.io.reading import Reading
 from trilode.io.sources import load
 from trilode.miners import registry
-from trilode.model.arrays import Mask
+from trilode.model.arrays import Indices, Mask
 
 
 class Miner(BiclusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -24,6 +25,8 @@ class Miner(BiclusterMixin, BaseEstimator):  # type: ignore[misc]
     def __init_subclass__(cls, **options: Any) -> None:
         """Its parameters are the method's settings, with `random_state` for the seed."""
         super().__init_subclass__(**options)
+        if "method" not in vars(cls):
+            return
         method = registry.method_class(cls.method)
         fields = {"random_state" if k == "seed" else k: v for k, v in method.model_fields.items()}
         parameters = [
@@ -37,10 +40,9 @@ class Miner(BiclusterMixin, BaseEstimator):  # type: ignore[misc]
                 setattr(self, parameter.name, settings.get(parameter.name, parameter.default))
 
         initialise.__signature__ = signature  # type: ignore[attr-defined]
-        if "method" in vars(cls):
-            cls.__init__ = initialise  # type: ignore[method-assign,assignment]
-            meanings = (f"{name}: {field.description}" for name, field in fields.items())
-            cls.__doc__ = "\n".join([method.__doc__ or "", "", *meanings])
+        cls.__init__ = initialise  # type: ignore[method-assign,assignment]
+        meanings = (f"{name}: {field.description}" for name, field in fields.items())
+        cls.__doc__ = "\n".join([method.__doc__ or "", "", *meanings])
 
     def fit(self, X: Any, y: None = None) -> Self:  # noqa: N803 (scikit-learn's name)
         settings = self.get_params()
@@ -73,6 +75,30 @@ class Miner(BiclusterMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.input_tags.three_d_array = True
         return tags
+
+
+class Grouper(Miner):
+    """A miner that divides the rows: `labels_` holds each one's group, or -1 if it has none."""
+
+    @property
+    def labels_(self) -> Indices:
+        return self.solution_.row_labels()
+
+    def predict(self, X: Any) -> Indices:  # noqa: N803
+        check_is_fitted(self)
+        return registry.predict(self.solution_, X, Reading())
+
+    def fit_predict(self, X: Any, y: None = None) -> Indices:  # noqa: N803
+        return self.fit(X).labels_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.input_tags.string = "clusterer", True
+        return tags
+
+
+class BBCD(Grouper):
+    method = "bbcd"
 
 
 class Lode(Miner):

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import Field
 
 from trilode._version import __version__
+from trilode.model.arrays import Indices
 from trilode.model.cluster import Cluster
 from trilode.model.data import ORIGIN, Layout, fingerprint
-from trilode.model.errors import SettingError, note
+from trilode.model.errors import SettingError, TrilodeError, note
 from trilode.model.settings import Count, Seed, Settings
 from trilode.model.solution import Solution
+from trilode.prepare.alignment import aligned
 from trilode.runtime.threads import running
 
 if TYPE_CHECKING:
@@ -22,6 +24,13 @@ USUAL_COUNT = 10
 """For the methods that need to be told how many clusters to make."""
 MOST_CLUSTERS = 1000
 """For the methods that list every cluster, unless `n_clusters` asks for more."""
+
+
+class Findings(NamedTuple):
+    """Clusters, with what the method has to say about them as a whole."""
+
+    clusters: list[Cluster]
+    details: dict[str, Any]
 
 
 class Method(Settings):
@@ -34,26 +43,42 @@ class Method(Settings):
     threads: Count | None = Field(None, description="How many threads; all cores by default.")
     seed: Seed = Field(0, description="One seed gives one answer, at any thread count.")
 
+    @property
+    def aligns(self) -> bool:
+        """Whether it searches the series by age."""
+        return False
+
     @abstractmethod
-    def search(self, data: xr.DataArray) -> list[Cluster]:
+    def search(self, data: xr.DataArray) -> list[Cluster] | Findings:
         """The clusters in conforming data, best first. It must not change the data."""
+
+    @classmethod
+    def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
+        """The group of each new row, for the methods that divide the rows."""
+        raise TrilodeError(
+            f"{solution.provenance['method']} cannot place new rows; bbcd and cpc can"
+        )
 
     def mine(self, data: xr.DataArray, name: str) -> Solution:
         """Search conforming data, and record how under the method's registered `name`."""
         if self.min_shape and len(self.min_shape) != data.ndim:
             raise SettingError("min_shape", f"needs {data.ndim} lengths, one for each axis")
+        record = data.encoding.get(ORIGIN, {}) | {"fingerprint": fingerprint(data)}
+        if self.aligns:
+            data, record["aligned"] = aligned(data), True
         with running(threads=self.threads):
-            clusters = self.search(data)
+            found = self.search(data)
+        clusters, details = found if isinstance(found, Findings) else (found, {})
         least = self.min_shape or (1,) * data.ndim
         clusters = [c for c in clusters if all(map(int.__ge__, c.shape, least))]
         provenance = {
             "method": name,
             "parameters": self.model_dump(mode="json", exclude={"seed", "threads"}),
             "seed": self.seed,
-            "data": data.encoding.get(ORIGIN, {}) | {"fingerprint": fingerprint(data)},
+            "data": record,
             "trilode": __version__,
         }
-        return Solution.on(Layout.of(data), clusters[: self.n_clusters], provenance)
+        return Solution.on(Layout.of(data), clusters[: self.n_clusters], provenance, details)
 
 
 def best_of(clusters: list[Cluster], wanted: int | None) -> list[Cluster]:

@@ -4,8 +4,11 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
+from trilode.io.reading import Reading
 from trilode.miners.method import Method
+from trilode.model.arrays import Indices
 from trilode.model.errors import TrilodeError, suggest
+from trilode.model.solution import Solution
 
 METHODS = {
     "lode": "trilode.miners.lode:LodeMethod",
@@ -14,6 +17,7 @@ METHODS = {
     "trimax": "trilode.miners.trimax:TrimaxMethod",
     "tricluster": "trilode.miners.tricluster:TriClusterMethod",
     "oac": "trilode.miners.oac:OACMethod",
+    "bbcd": "trilode.miners.bbcd:BBCDMethod",
     "random": "trilode.miners.trivial:RandomMethod",
     "kmeans": "trilode.miners.trivial:KMeansMethod",
 }
@@ -28,3 +32,11 @@ def method_class(name: str) -> type[Method]:
 
 def configured(name: str, settings: Mapping[str, Any]) -> Method:
     return method_class(name).check(settings)
+
+
+def predict(solution: Solution, source: Any, reading: Reading) -> Indices:
+    """The group of each row of new data, by the method that made the solution."""
+    from trilode.io.sources import load_alike, record_of
+
+    method = method_class(str(solution.provenance.get("method")))
+    return method.predict(solution, load_alike(source, reading, record_of(solution)))

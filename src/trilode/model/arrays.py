@@ -1,5 +1,6 @@
-"""Names for the array types that trilode passes around, and two helpers."""
+"""Names for the array types that trilode passes around, and helpers for indices and labels."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,3 +36,21 @@ def group_means(values: Floats, groups: Indices, count: int) -> Floats:
         else:
             means = members @ np.where(seen, flat, 0) / (members @ seen)
     return means.reshape(count, *values.shape[1:])
+
+
+def members_of(labels: Indices) -> list[Indices]:
+    """The positions of each label from 0 up. Those labelled -1 belong nowhere."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1)))[1:-1]
+
+
+def apportioned(total: int, weights: Sequence[float]) -> Indices:
+    """Whole parts of `total`, as near as can be in proportion to the weights."""
+    ends = np.rint(np.cumsum(weights) / sum(weights) * total)
+    parts: Indices = np.diff(ends, prepend=0).astype(np.int64)
+    return parts
+
+
+def renumbered(labels: Indices) -> Indices:
+    """The same groups, numbered from 0 in the order of their first members."""
+    _, first, dense = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[dense]

@@ -85,10 +85,14 @@ class Layout:
         return xr.Dataset({None: variable}, self.coords)[None]
 
 
+def numbered(prefix: str, count: int) -> Array:
+    return np.array([f"{prefix}{i}" for i in range(count)], dtype=object)
+
+
 def positional_labels(shape: Sequence[int]) -> dict[str, Array]:
     """x0, x1, ... for rows, y0, ... for columns and z0, ... for contexts."""
     return {
-        dim: np.array([f"{letter}{i}" for i in range(length)], dtype=object)
+        dim: numbered(letter, length)
         for dim, letter, length in zip(DIMS, "xyz", shape, strict=False)
     }
 
@@ -164,3 +168,11 @@ def same_values(one: object, other: float) -> bool:
 def range_of(values: Array) -> tuple[float, float]:
     """The lowest and highest number; NaN if all are missing."""
     return float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+
+
+def numbers_as_symbols(values: Array) -> tuple[Array, list[str]]:
+    """Codes and their alphabet, in which each distinct number is a symbol."""
+    seen = np.isfinite(values)
+    distinct = np.unique(values[seen])
+    codes = np.where(seen, np.searchsorted(distinct, values), MISSING_CODE)
+    return codes, [f"{number + 0:.15g}" for number in distinct.tolist()]

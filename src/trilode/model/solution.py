@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trilode.model.arrays import Array
+from trilode.model.arrays import Array, Indices
 from trilode.model.cluster import Cluster
 from trilode.model.data import DIMS, Layout, shape_text
 from trilode.model.errors import TrilodeError
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Label = str | int | float | bool | None
 AxisLabels = dict[int, Label]
 """The labels of an axis by index. A solution knows those of its clusters' members only."""
+_PLACES = ("group", "stage", "process")
+"""The details that say where a block stands in a checkerboard."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,6 +97,18 @@ class Solution:
             for known, indices in zip(self.labels, cluster.indices, strict=True)
         ]
 
+    def row_labels(self) -> Indices:
+        """The group of each row, or -1, for clusters whose rows are the same or apart."""
+        labels, sizes = np.full(self.shape[0], -1), list[int]()
+        for rows in (cluster.indices[0] for cluster in self.clusters):
+            held = labels[rows]
+            if held.min() != held.max() or (held[0] >= 0 and sizes[held[0]] != len(rows)):
+                raise TrilodeError("the clusters overlap in their rows, so a row has no one group")
+            if held[0] < 0:
+                labels[rows] = len(sizes)
+                sizes.append(len(rows))
+        return labels
+
     def records(self) -> list[dict[str, Any]]:
         """One plain row per cluster: its rank, pattern, shape and scores."""
         return [
@@ -103,6 +117,7 @@ class Solution:
                 "pattern": cluster.pattern.code if cluster.pattern else None,
                 **{f"{dim}s": n for dim, n in zip(DIMS, cluster.shape, strict=False)},
                 "cells": cluster.size,
+                **{key: cluster.details[key] for key in _PLACES if key in cluster.details},
                 **cluster.scores,
             }
             for rank, cluster in enumerate(self.clusters)

@@ -36,9 +36,9 @@ def binned(values: Floats, edges: Floats) -> Array:
     return codes
 
 
-def bin_names(edges: Floats) -> list[str]:
+def bin_names(edges: Floats, digits: int = 15) -> list[str]:
     """Such as "< 2", "2 to < 5" and ">= 5"."""
-    texts = [f"{edge:.15g}" for edge in edges]
+    texts = [f"{edge:.{digits}g}" for edge in edges]
     if not texts:
         return ["any"]
     between = (f"{low} to < {high}" for low, high in pairwise(texts))

@@ -14,6 +14,7 @@ import numpy as np
 from trilode.model.arrays import Floats, group_means
 from trilode.model.data import Layout, alphabet_attrs
 from trilode.model.errors import TrilodeError, note, suggest, tell
+from trilode.prepare.alignment import aligned
 from trilode.prepare.binning import BINS, bin_edges, binned
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def prepared(data: xr.DataArray, steps: Sequence[str]) -> xr.DataArray:
     for step in steps:
         function, words = _parse(step)
         try:
-            if Layout.of(data).symbolic:
+            if Layout.of(data).symbolic and function is not _align:
                 raise TrilodeError("it needs numbers, and the data holds symbols")
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", RuntimeWarning)  # rows with nothing but gaps
@@ -168,12 +169,18 @@ def _top(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     return data[np.sort(np.argsort(-spreads, kind="stable")[:kept])]
 
 
+def _align(data: xr.DataArray, words: list[str]) -> xr.DataArray:
+    _understood(words, ("age",))
+    return aligned(data)
+
+
 STEPS = {
     "log": _log,
     "standardise": _standardise,
     "discretise": _discretise,
     "merge": _merge,
     "top": _top,
+    "align": _align,
 }
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trilode._version import __version__
 from trilode.generators.planted import background, defects
 from trilode.generators.planted.cells import PlantedCells
 from trilode.generators.planted.defects import KINDS, Defect
@@ -173,10 +172,4 @@ class Canvas:
             "coverage": int(marked.sum()) / cells,
             **{name: count / cells for name, count in zip(SHARE_NAMES, spoilt, strict=True)},
         }
-        provenance = {
-            "method": self._spec.kind,
-            "parameters": {"name": self._spec.name},
-            "seed": self._seed,
-            "trilode": __version__,
-        }
-        return Solution.on(self.layout, clusters, provenance, details)
+        return Solution.on(self.layout, clusters, self._spec.provenance, details)

@@ -1,24 +1,22 @@
 """The fields of a planted spec. `feasibility` checks that they can be met together."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     field_validator,
     model_serializer,
     model_validator,
 )
 
+from trilode.generators.spec import Fields, Spec
 from trilode.model.data import MAX_SYMBOLS, Kind
 from trilode.model.errors import SettingError, suggest
 from trilode.model.pattern import Pattern
-from trilode.model.settings import Count, Number, Seed, Settings, Share, Whole
+from trilode.model.settings import AnyCase, Count, Number, Settings, Share, Whole, in_lower_case
 
 AXES = ("rows", "columns", "contexts")
 MAX_AXIS = 10**7
@@ -29,17 +27,12 @@ TimeProfile = Literal["random", "increasing", "decreasing"]
 Plaid = Literal["additive", "multiplicative", "interpolated", "none"]
 
 
-def _word(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
     if limits[0] >= limits[1]:
         raise ValueError("must be [low, high] with low below high")
     return limits
 
 
-AnyCase = BeforeValidator(_word)
 Value = Annotated[Number, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
 Amount = Annotated[Number, Field(ge=0, le=MAX_MAGNITUDE)]
 Range = Annotated[tuple[Value, Value], AfterValidator(_ascending)]
@@ -168,13 +161,10 @@ class Quality(Settings):
     gaussian: Amount = 0.0
 
 
-class PlantedSpec(Settings):
+class PlantedSpec(Spec):
     """Everything that decides a planted data set. docs/spec.md describes each field."""
 
     kind: Annotated[Literal["planted"], AnyCase] = "planted"
-    name: str = "dataset"
-    description: str = ""
-    seed: Seed | None = None
     shape: Annotated[
         tuple[Annotated[Count, Field(le=MAX_AXIS)], ...], Field(min_length=2, max_length=3)
     ]
@@ -197,18 +187,10 @@ class PlantedSpec(Settings):
             return {"values": "symbolic", **fields}
         return fields
 
-    @field_validator("name")
-    @classmethod
-    def _usable_in_a_file_name(cls, name: str) -> str:
-        name = unicodedata.normalize("NFC", name)
-        if not re.fullmatch(r"\w[\w .,+=()-]{0,99}", name):
-            raise ValueError("starts G-Tric's file names, so use letters, digits, spaces, - and _")
-        return name
-
     @field_validator("decimals", mode="before")
     @classmethod
     def _unrounded(cls, decimals: object) -> object:
-        return None if _word(decimals) == "none" else decimals  # TOML has no null
+        return None if in_lower_case(decimals) == "none" else decimals  # TOML has no null
 
     @field_validator("alphabet", mode="before")
     @classmethod
@@ -232,6 +214,12 @@ class PlantedSpec(Settings):
         if not isinstance(patterns, list | tuple):
             return patterns
         return [_pattern_code(entry) for entry in patterns]
+
+    def to_fields(self) -> Fields:
+        fields = super().to_fields()
+        if self.background.distribution == "data" and self.values == "real":
+            fields.setdefault("decimals", "none")  # or the data would decide
+        return fields
 
     @property
     def axes(self) -> tuple[str, ...]:

@@ -1,13 +1,19 @@
-"""Named specs, kept as TOML beside this file."""
+"""Named specs, kept as TOML beside this file: one file for each kind."""
 
 import functools
 import tomllib
 from importlib import resources
 from typing import Any
 
+from trilode.generators.registry import KINDS
+
 
 @functools.cache
 def presets() -> dict[str, dict[str, Any]]:
     """Each preset's fields as written, where `base` names the preset that it changes."""
-    text = (resources.files(__name__) / "planted.toml").read_text(encoding="utf-8")
-    return {name: {"name": name, **fields} for name, fields in tomllib.loads(text).items()}
+    folder = resources.files(__name__)
+    return {
+        name: {"kind": kind, "name": name, **fields}
+        for kind in KINDS
+        for name, fields in tomllib.loads((folder / f"{kind}.toml").read_text("utf-8")).items()
+    }

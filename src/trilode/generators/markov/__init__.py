@@ -1,0 +1,1 @@
+"""Series of states, from a checkerboard of Markov chains."""

@@ -1,0 +1,108 @@
+"""Data with planted biclusters or triclusters."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trilode.generators.dataset import Dataset
+from trilode.generators.planted import background, feasibility
+from trilode.generators.planted.canvas import Canvas
+from trilode.generators.planted.fields import background_data
+from trilode.generators.planted.spec import Background, PlantedSpec
+from trilode.generators.spec import Fields, Spec
+from trilode.io import formats, gtric
+from trilode.model.arrays import Array
+from trilode.model.blocks import Blocks
+from trilode.model.data import Layout, positional_labels, shape_text
+from trilode.model.solution import Solution
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+BACKGROUND_FILE = "background.zarr"
+
+
+class PlantedDataset(Dataset):
+    spec_class = PlantedSpec
+    spec: PlantedSpec
+    formats = (*Dataset.formats, "gtric")
+
+    def __init__(self, fields: Fields) -> None:
+        self._measurements = None
+        if str(fields.get("background", {}).get("distribution")).lower() == "data":
+            self._measurements, table = background_data(fields["background"])
+            fields = background.with_facts_of(self._measurements, {**fields, "background": table})
+        super().__init__(fields)
+        if self._measurements is not None:
+            background.check_suits(self._measurements, self.spec)
+        feasibility.check(self.spec)
+
+    def __str__(self) -> str:
+        spec = self.spec
+        return f"{spec.n_clusters} clusters in {shape_text(spec.shape)} {spec.values} values"
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return Canvas(self.spec, self.seed, self._measurements)
+
+    @property
+    def truth(self) -> Solution:
+        return self._canvas.truth
+
+    def blocks(self) -> Blocks:
+        return self._canvas.final()
+
+    @cached_property
+    def clean(self) -> xr.DataArray:
+        """The values before any defect or Gaussian noise."""
+        return self._canvas.clean().load()
+
+    @cached_property
+    def defects(self) -> xr.DataArray:
+        """Each cell's defect: 0 none, 1 missing, 2 noise, 3 error."""
+        return self._canvas.defects().load()
+
+    def layer(self, number: int) -> Array:
+        """The values of one planted cluster as they were before overlap and defects."""
+        return self._canvas.layer(number)
+
+    def _file_names(self, format: str, clean: bool) -> list[str]:
+        spec, ending = self.spec, formats.ENDINGS.get(format, ".npy")
+        data = gtric.file_names(spec.name, len(spec.shape)) if format == "gtric" else None
+        extras = [f"clean{ending}", f"defects{ending}"] if clean else []
+        own = [] if self._measurements is None else [BACKGROUND_FILE]
+        return [*(data or [f"data{ending}"]), *extras, *own]
+
+    def _write_values(self, paths: list[Path], format: str) -> tuple[Solution, Spec]:
+        spec, truth, canvas = self.spec, self.truth, self._canvas
+        if format == "gtric":
+            self._write_gtric(paths[0].parent)
+            # G-Tric's file has its own names for the rows, which the truth must match.
+            labelled = Layout.labelled(positional_labels(spec.shape))
+            truth = Solution.on(labelled, truth.clusters, truth.provenance, truth.details)
+        views = {"data": canvas.final, "clean": canvas.clean, "defects": canvas.defects}
+        for path in paths:
+            if view := views.get(path.stem):
+                formats.write_data(path, view())
+        if self._measurements is not None:
+            formats.write_data(paths[-1], Blocks.of(self._measurements))
+            copy = Background(distribution="data", data=BACKGROUND_FILE)
+            spec = spec.model_copy(update={"background": copy})
+        return truth, spec
+
+    def _write_gtric(self, folder: Path) -> None:
+        from trilode.io.gtric.write import Run, write
+
+        canvas, overlap = self._canvas, self.spec.overlap
+        run = Run(
+            self.spec.name,
+            canvas.final(),
+            self.truth,
+            canvas.cluster_cells,
+            canvas.grid.limits,
+            canvas.grid.decimals,
+            overlap.plaid if overlap.share else None,
+        )
+        write(folder, run)

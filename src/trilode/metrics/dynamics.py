@@ -1,0 +1,84 @@
+"""How well blocks agree with a Markov truth. Only the cells that hold a step count."""
+
+import numpy as np
+from scipy.special import xlogy
+
+from trilode.metrics import partitions
+from trilode.model.arrays import Array, Floats, Indices
+from trilode.model.blocks import Blocks
+from trilode.model.chains import EMPTY, block_counts, order_of, step_codes
+from trilode.model.data import MISSING_CODE, numbers_as_symbols
+from trilode.model.errors import TrilodeError
+from trilode.model.solution import Solution
+
+
+def is_markov(truth: Solution) -> bool:
+    return truth.provenance.get("method") == "markov" and "processes" in truth.details
+
+
+def agreement(found: Solution, truth: Solution, data: Blocks | None) -> dict[str, float | None]:
+    """Accuracy and F1 need each block's counts: from the data, or else from the solution."""
+    matrices, names = np.array(truth.details["processes"]), truth.details["states"]
+    order = order_of(*matrices.shape[1:])
+    ours, theirs = _painted(found), _painted(truth)
+    if data is None:
+        lengths = np.array(truth.details.get("lengths", [ours.shape[1]] * len(ours)))
+        seen, counts = np.arange(ours.shape[1]) < lengths[:, None], _own_counts(found, names, order)
+    else:
+        states = _states(data, names)
+        seen = step_codes(states, len(names)) != EMPTY
+        counts = block_counts(
+            step_codes(states, len(names), order), ours, len(found), len(names), order
+        )
+    table = partitions.crossed(theirs[seen], ours[seen])
+    scores = {"blocks": len(found), "ari": partitions.ari(table), "accuracy": None, "f1": None}
+    if counts is None or not table.any():
+        return scores
+    true = np.array([cluster.details["process"] for cluster in truth])[: len(table)]
+    named = nearest_processes(counts, matrices)[: table.shape[1] - 1]
+    is_true, is_named = (np.eye(len(matrices), dtype=np.int64)[x] for x in (true, named))
+    confusion, sizes = is_true.T @ table[:, :-1] @ is_named, is_true.T @ table.sum(axis=1)
+    f1 = 2 * confusion.diagonal()[sizes > 0] / (sizes + confusion.sum(axis=0))[sizes > 0]
+    return scores | {"accuracy": float(confusion.trace() / sizes.sum()), "f1": float(f1.mean())}
+
+
+def nearest_processes(counts: Array, matrices: Floats) -> Indices:
+    """For each block, the process with the least divergence from it, weighted by its origins."""
+    visits = counts.sum(axis=2, keepdims=True)
+    seen = (counts + 1 / counts.shape[2]) / (visits + 1)
+    divergences = visits[:, :, 0] @ xlogy(matrices, matrices).sum(axis=2).T
+    divergences -= np.tensordot(visits * np.log(seen), matrices, ((1, 2), (1, 2)))
+    nearest: Indices = divergences.argmin(axis=1)
+    return nearest
+
+
+def _painted(solution: Solution) -> Indices:
+    """Series x steps: the first cluster that holds each, or -1."""
+    labels = np.full(solution.shape, -1)
+    for number in reversed(range(len(solution))):
+        labels[np.ix_(*solution[number].indices)] = number
+    return labels[:, :-1]
+
+
+def _states(data: Blocks, names: list[str]) -> Array:
+    """In the truth's numbering. A table holds the states as numbers."""
+    data = data.with_shared_alphabet()
+    values = data.read(slice(None))
+    if data.layout.symbolic:
+        alphabet = data.layout.alphabets[0]
+    else:
+        values, alphabet = numbers_as_symbols(values)
+    if strangers := set(alphabet) - set(names):
+        raise TrilodeError(f"the data has the state {min(strangers)}, and the truth does not")
+    return np.array([*map(names.index, alphabet), MISSING_CODE])[values]
+
+
+def _own_counts(found: Solution, names: list[str], order: int) -> Array | None:
+    own = found.details.get("states")
+    counted = all("counts" in cluster.details for cluster in found)
+    if not (counted and own and set(own) <= set(names) and found.details.get("order") == order):
+        return None
+    counts = np.zeros((len(found), *[len(names)] * (order + 1)))
+    places = np.ix_(range(len(found)), *[[names.index(name) for name in own]] * (order + 1))
+    counts[places] = np.reshape([c.details["counts"] for c in found], counts[places].shape)
+    return counts.reshape(len(found), len(names) ** order, len(names))

@@ -1,0 +1,34 @@
+"""Agreement of two labellings of the same things, from the table that crosses them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from trilode.model.arrays import Indices
+
+
+def crossed(classes: Indices, clusters: Indices) -> Indices:
+    """Classes x clusters. The last column counts what is in no cluster, labelled -1."""
+    width = int(clusters.max(initial=-1)) + 2
+    table = np.bincount(
+        classes * width + clusters % width, minlength=(classes.max(initial=-1) + 1) * width
+    )
+    return table.reshape(-1, width)
+
+
+def pairs_within(sizes: Iterable[float]) -> int:
+    return sum(n * (n - 1) // 2 for n in map(int, sizes))  # Python's integers, as these pass 2^63
+
+
+def adjusted_rand(both: int, ours: int, theirs: int, things: int) -> float:
+    """From how many pairs are together in both labellings, and in each."""
+    every = pairs_within([things])
+    room = every * (ours + theirs) - 2 * ours * theirs
+    return 2 * (every * both - ours * theirs) / room if room else 1.0
+
+
+def ari(table: Indices) -> float:
+    """What is in no cluster counts as one more."""
+    parts = table[table > 1], table.sum(axis=1), table.sum(axis=0)
+    both, ours, theirs = map(pairs_within, parts)
+    return adjusted_rand(both, ours, theirs, int(table.sum()))

@@ -1,0 +1,179 @@
+"""Biclustering by dynamics: groups of series and stages of time, with a Markov chain per block."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
+
+from trilode.io.files import about
+from trilode.io.reading import Names, listing
+from trilode.miners.method import Findings, Method
+from trilode.model.arrays import Array, Indices
+from trilode.model.chains import EMPTY, MAX_MATRIX_ENTRIES, step_codes
+from trilode.model.cluster import Cluster
+from trilode.model.data import Layout
+from trilode.model.errors import SettingError, TrilodeError, tell
+from trilode.model.settings import AnyCase, Count, Number, Whole
+from trilode.model.solution import Solution
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from trilode.miners.bbcd.checkerboard import Checkerboard
+    from trilode.miners.bbcd.states import Coding
+    from trilode.miners.bbcd.tallies import Steps
+
+
+def _name_of(source: Any) -> str | None:
+    """What a solution records of data that a setting holds."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source).name
+    return None if source is None else f"({type(source).__name__})"
+
+
+Source = Annotated[Any, PlainSerializer(_name_of, when_used="json")]
+_Zero = Annotated[
+    bool | tuple[str, ...] | None,
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+]
+
+
+class BBCDMethod(Method):
+    """Groups of series and stages of time, with a Markov chain for each block (based on BBCD)."""
+
+    n_clusters: Count | None = Field(None, description="At most this many blocks.")
+    n_groups: Count | None = Field(None, description="At most this many groups of series.")
+    n_stages: Count | None = Field(None, description="At most this many stages.")
+    contiguous: bool = Field(False, description="Each stage is one unbroken run of time.")
+    align: bool = Field(True, description="Start every series at its first observation.")
+    order: Annotated[Count, Field(le=16)] = Field(
+        1, description="How many past states a step depends on."
+    )
+    bins: Annotated[Whole, Field(ge=2, le=300)] | None = Field(
+        None, description="Equal-frequency bins for each measured variable; usually 3."
+    )
+    less_is_better: Names = Field((), description="Variables whose bins count downwards.")
+    zero: _Zero = Field(
+        None, description="Variables whose zero means state 0; those that are volumes by default."
+    )
+    prior: Source = Field(
+        None, description="Expected series, one for each observed: data or a file."
+    )
+    wells: Source = Field(None, description="A table of SAGD well parameters, to make the prior.")
+    sig: Annotated[Number, Field(ge=0, le=1000)] = Field(
+        1.0, description="How many observed steps a prior step counts for."
+    )
+    strategy: Annotated[Literal["improved", "paper", "random"], AnyCase] = Field(
+        "improved", description="The search: improved, the paper's, or its random baseline."
+    )
+    cutoff: Annotated[Number, Field(ge=0)] = Field(
+        2.0, description="The paper's search stops when mincombo passes this."
+    )
+    max_merges: Annotated[Whole, Field(ge=0)] | None = Field(
+        None, description="The paper's search stops after this many merges."
+    )
+
+    @model_validator(mode="after")
+    def _one_prior(self) -> Self:
+        if self.prior is not None and self.wells is not None:
+            raise SettingError("wells", "makes the prior series, so leave out prior")
+        if self.wells is not None and not self.align:
+            raise SettingError("wells", "models each well from its first month, so it needs align")
+        return self
+
+    @property
+    def aligns(self) -> bool:
+        return self.align
+
+    def search(self, data: xr.DataArray) -> Findings:
+        from trilode.miners.bbcd.blocks import as_clusters
+        from trilode.miners.bbcd.tallies import Steps
+
+        coding = self._coding(data)
+        states = coding.n_states
+        codes = self._codes(data, coding)
+        seen = codes[0] != EMPTY
+        rows, columns = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
+        details = {"states": coding.names, "order": self.order, "variables": coding.to_json()}
+        if not len(rows):
+            return Findings([], details)
+        if len(rows) < len(data):
+            names, lost = Layout.of(data).labels(0), np.flatnonzero(~seen.any(axis=1))
+            short = listing(list(lost if names is None else names[lost]), 5)
+            tell(f"too short to have a step, and so in no group: {short}")
+        weights = np.array([1.0, self.sig][: len(codes)])
+        used = codes if seen.all() else codes.take(rows, axis=1).take(columns, axis=2)
+        steps = Steps.of(used, weights, states**self.order, states)
+        board = self._checkerboard(steps)
+        clusters = as_clusters(codes, steps, board, rows, columns, self.order)
+        if data.ndim == 3:
+            variables = np.arange(data.shape[1])
+            clusters = [
+                Cluster([c.indices[0], variables, c.indices[1]], details=c.details)
+                for c in clusters
+            ]
+        found = {"score": board.score, "stopped": board.stopped, "trace": list(board.trace)}
+        return Findings(clusters, details | found)
+
+    @classmethod
+    def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
+        """The likeliest group of each new series, or -1 if it has no step."""
+        from trilode.miners.bbcd.blocks import log_posteriors
+        from trilode.miners.bbcd.states import Coding
+
+        coding = Coding.from_json(solution.details["variables"])
+        codes = step_codes(coding.states(data), coding.n_states, solution.details["order"])
+        if not len(solution):
+            return np.full(len(data), -1)
+        groups = log_posteriors(solution, codes).argmax(axis=1)
+        return np.where((codes != EMPTY).any(axis=1), groups, -1)
+
+    def _coding(self, data: xr.DataArray) -> Coding:
+        from trilode.miners.bbcd.prior import steam_and_oil
+        from trilode.miners.bbcd.states import Coding
+
+        less = self.less_is_better
+        if self.wells is not None and not less:
+            with about("wells"):
+                less = (steam_and_oil(data)[0],)
+        coding = Coding.fit(data, self.bins, less, self.zero)
+        if coding.n_states ** (self.order + 1) > MAX_MATRIX_ENTRIES:
+            raise TrilodeError(
+                f"bbcd takes matrices of {MAX_MATRIX_ENTRIES:,} entries at most, and "
+                f"{coding.n_states:,} states at order {self.order} make more; time must be the "
+                "last axis; select fewer variables, or use fewer bins or a lower order"
+            )
+        return coding
+
+    def _codes(self, data: xr.DataArray, coding: Coding) -> Array:
+        """Observed and, if any, prior x series x steps."""
+        from trilode.miners.bbcd import prior
+
+        observed = step_codes(coding.states(data), coding.n_states, self.order)
+        if (self.prior is None and self.wells is None) or self.sig == 0:
+            return observed[None]
+        with about("prior" if self.wells is None else "wells"):
+            if self.wells is None:
+                series = prior.read_prior(self.prior, data, self.align)
+            else:
+                series = prior.sagd_prior(self.wells, data)
+            states = prior.matched_states(series, data, coding)
+        expected = step_codes(states, coding.n_states, self.order)
+        expected[observed == EMPTY] = EMPTY
+        return np.stack([observed, expected])
+
+    def _checkerboard(self, steps: Steps) -> Checkerboard:
+        from trilode.miners.bbcd import paper, search
+        from trilode.miners.bbcd.checkerboard import Limits
+
+        limits = Limits(self.n_groups, self.n_stages, self.n_clusters, self.contiguous)
+        if self.strategy == "improved":
+            return search.best_checkerboard(steps, limits, self.seed)
+        board = paper.agglomerated(steps, limits, self.cutoff, self.max_merges)
+        if self.strategy == "paper":
+            return board
+        return paper.merged_at_random(steps, len(board.trace) - 1, limits, self.seed)

@@ -1,0 +1,33 @@
+"""Agglomeration: join the pair of groups that loses least, until one is left."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trilode.miners.bbcd import kernels
+from trilode.model.arrays import Floats
+from trilode.runtime.threads import report_progress
+
+NO_BASE = np.empty(0)
+"""Fit by the best likelihood, and not by the evidence."""
+_TURNS = 256
+
+
+class Merge(NamedTuple):
+    loss: float
+    kept: int
+    gone: int
+
+
+def merges(sums: Floats, base: Floats, signs: Floats, *, neighbours: bool = False) -> list[Merge]:
+    """Among equals, the lowest numbers go first. With `neighbours`, only those may join."""
+    sums, count = sums.copy(), len(sums)
+    own = kernels.fits(sums, np.zeros(len(signs)), base, signs)
+    out, turns = np.empty((count - 1, 3)), 2 * count - 1
+    state = sums, own, np.full((count, count), np.inf), np.zeros(count, np.int64), out
+    for start in range(0, turns, _TURNS):
+        stop = min(start + _TURNS, turns)
+        kernels.agglomerate(*state, base, signs, neighbours, start, stop)
+        if turns > _TURNS:
+            report_progress("Merging", stop, turns)
+    return [Merge(loss, int(kept), int(gone)) for loss, kept, gone in out.tolist()]

@@ -1,0 +1,76 @@
+"""Prior series, matched to the observed ones."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from trilode.io.reading import Reading, listing
+from trilode.io.sources import load_alike
+from trilode.miners.bbcd.states import Coding, variable_names
+from trilode.model.arrays import Array, Indices
+from trilode.model.data import MISSING_CODE, ORIGIN, Layout
+from trilode.model.errors import TrilodeError, note
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_UNLIKE = 4.0  # a barrel is a sixth of a cubic metre
+
+
+def read_prior(source: Any, data: xr.DataArray, align: bool) -> xr.DataArray:
+    return load_alike(source, Reading(), data.encoding.get(ORIGIN, {}) | {"aligned": align})
+
+
+def steam_and_oil(data: xr.DataArray) -> list[str]:
+    names = variable_names(data)
+    found = [[name for name in names if word in name.lower()] for word in ("steam", "oil")]
+    if len(names) != 2 or list(map(len, found)) != [1, 1] or found[0] == found[1]:
+        raise TrilodeError(
+            f"the data needs two variables with steam and oil in their names, not {listing(names)}"
+        )
+    return [found[0][0], found[1][0]]
+
+
+def sagd_prior(wells: Any, data: xr.DataArray) -> xr.DataArray:
+    from trilode.miners.bbcd.sagd import sagd_series
+
+    names = steam_and_oil(data)
+    if set(data.encoding.get(ORIGIN, {}).get("prepare", ())) - {"align"}:
+        raise TrilodeError("its volumes can only be set beside volumes that are not prepared")
+    prior = sagd_series(wells, data.shape[-1]).assign_coords(variable=names)
+    for name, modelled in zip(names, prior.to_numpy().swapaxes(0, 1), strict=True):
+        observed = data.to_numpy()[:, variable_names(data).index(name)]
+        if (observed > 0).any():
+            ratio = np.median(observed[observed > 0]) / np.median(modelled[modelled > 0])
+            if not 1 / _UNLIKE < ratio < _UNLIKE:
+                note(f"{name} is {ratio:.2g} times the model's; it must be in m3 a month")
+    return prior
+
+
+def matched_states(prior: xr.DataArray, data: xr.DataArray, coding: Coding) -> Array:
+    """In the observed shape. A prior that ends early leaves gaps."""
+    theirs = coding.states(prior)[_partners(prior, data), : data.shape[-1]]
+    if (theirs == MISSING_CODE).all():
+        raise TrilodeError("it has none of the data's states")
+    states = np.full((len(data), data.shape[-1]), MISSING_CODE, theirs.dtype)
+    states[:, : theirs.shape[1]] = theirs
+    return states
+
+
+def _partners(prior: xr.DataArray, data: xr.DataArray) -> Indices:
+    """By name where both have names, and otherwise by position. A lone series serves all."""
+    ours, theirs = Layout.of(data).labels(0), Layout.of(prior).labels(0)
+    if len(prior) == 1:
+        return np.zeros(len(data), np.int64)
+    if ours is None or theirs is None or np.array_equal(ours, theirs):
+        if len(prior) != len(data):
+            raise TrilodeError(f"it has {len(prior)} series, but the data has {len(data)}")
+        return np.arange(len(data))
+    rows = {str(name).casefold(): row for row, name in enumerate(theirs)}
+    if len(rows) < len(theirs):
+        raise TrilodeError("some of its series have the same name")
+    if absent := [name for name in ours if str(name).casefold() not in rows]:
+        raise TrilodeError(f"it has no series named {listing(absent, 5)}")
+    return np.array([rows[str(name).casefold()] for name in ours])

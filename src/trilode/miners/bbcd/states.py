@@ -1,0 +1,192 @@
+"""From symbols or measurements to the states of a chain."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from trilode.io.reading import find, listing, position
+from trilode.model.arrays import Array, Floats
+from trilode.model.blocks import Blocks
+from trilode.model.chains import MAX_MATRIX_ENTRIES
+from trilode.model.data import MISSING_CODE, Layout, natural_order, numbers_as_symbols
+from trilode.model.errors import SettingError, TrilodeError, note
+from trilode.prepare.binning import bin_edges, bin_names
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+USUAL_BINS = 3
+_FEW_NUMBERS = 32
+_MOST_NEGATIVE = 0.02  # reported volumes hold a few negative corrections
+_MOST_HIDDEN = 0.25
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One digit of a state: a symbol, or the bin of a measurement."""
+
+    name: str
+    symbols: Sequence[str] | None = None
+    bins: int = 0
+    edges: Sequence[float] = ()
+    less_is_better: bool = False
+    zero: bool = False
+    """Whether zero, or less, puts the series in state 0."""
+
+    @property
+    def levels(self) -> list[str]:
+        if self.symbols is not None:
+            return list(self.symbols)
+        names = bin_names(np.array(self.edges), digits=4)
+        names += ["unused"] * (self.bins - len(names))
+        return [f"{self.name} {name}" for name in (names[::-1] if self.less_is_better else names)]
+
+    def digits(self, values: Array, alphabet: list[str] | None) -> Array:
+        """-1 for a gap, and for a symbol that this variable does not have."""
+        if self.symbols is None:
+            if alphabet is not None:
+                raise TrilodeError(f"{self.name} must hold numbers, not symbols")
+            bins = np.searchsorted(self.edges, values, side="right")
+            bins = self.bins - 1 - bins if self.less_is_better else bins
+            return np.where(np.isfinite(values), bins, MISSING_CODE)
+        if alphabet is None:
+            values, alphabet = numbers_as_symbols(values)
+        known = {symbol: digit for digit, symbol in enumerate(self.symbols)}
+        table = np.array([*(known.get(s, MISSING_CODE) for s in alphabet), MISSING_CODE], np.int32)
+        digits: Array = table[values]
+        if (
+            len(set(alphabet) - set(known))
+            and (lost := np.unique(values[(digits < 0) & (values >= 0)])).size
+        ):
+            note(f"unknown states count as gaps: {listing([alphabet[code] for code in lost])}")
+        return digits
+
+
+@dataclass(frozen=True)
+class Coding:
+    """A state is a number whose digits are the variables, the first lowest, after any state 0."""
+
+    variables: Sequence[Variable]
+
+    @classmethod
+    def fit(
+        cls,
+        data: xr.DataArray,
+        bins: int | None,
+        less_is_better: Sequence[str],
+        zero: bool | Sequence[str] | None,
+    ) -> Coding:
+        names, columns, alphabet = _variables(data)
+        if alphabet is None and len(names) == 1 and bins is None and _are_states(columns[0]):
+            return cls([Variable(names[0], numbers_as_symbols(columns[0])[1])])
+        if alphabet is not None:
+            symbols = alphabet if data.attrs.get("ordered") else sorted(alphabet, key=natural_order)
+            return cls([Variable(name, symbols) for name in names])
+        if bins is None:
+            bins = USUAL_BINS if (USUAL_BINS ** len(names) + 1) ** 2 <= MAX_MATRIX_ENTRIES else 2
+        less = _named("less_is_better", less_is_better, names)
+        if zero is None:
+            zeros = [np.sum(v < 0) <= _MOST_NEGATIVE * np.isfinite(v).sum() for v in columns]
+        else:
+            zeros = [zero] * len(names) if isinstance(zero, bool) else _named("zero", zero, names)
+        variables = []
+        for name, values, lower, stops in zip(names, columns, less, zeros, strict=True):
+            edges = bin_edges(values[values > 0] if stops else values, bins, "frequency")
+            variables.append(Variable(name, None, bins, edges.tolist(), lower, bool(stops)))
+        if zero is None:
+            _note_hidden(variables, columns)
+        return cls(variables)
+
+    @classmethod
+    def from_json(cls, variables: list[dict[str, Any]]) -> Coding:
+        return cls([Variable(**variable) for variable in variables])
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [asdict(variable) | {"edges": list(variable.edges)} for variable in self.variables]
+
+    @property
+    def has_zero(self) -> bool:
+        return any(variable.zero for variable in self.variables)
+
+    @property
+    def n_states(self) -> int:
+        return self.has_zero + math.prod(len(variable.levels) for variable in self.variables)
+
+    @property
+    def names(self) -> list[str]:
+        levels = itertools.product(*(variable.levels for variable in reversed(self.variables)))
+        return ["zero"] * self.has_zero + [", ".join(reversed(digits)) for digits in levels]
+
+    def states(self, data: xr.DataArray) -> Array:
+        """Series x times. Variables are matched by name where they have names."""
+        names, columns, alphabet = _variables(data)
+        places = [find(variable.name, names) for variable in self.variables]
+        if None in places:
+            unnamed = data.ndim == 2 or data.dims[1] not in data.coords
+            if len(names) != len(places) or not unnamed:
+                wanted = listing([variable.name for variable in self.variables])
+                raise TrilodeError(f"it needs the variables {wanted}, and has {listing(names)}")
+        states = np.full(columns[0].shape, self.has_zero, np.int32)
+        gap, stopped, radix = np.zeros(states.shape, bool), np.zeros(states.shape, bool), 1
+        for number, (variable, place) in enumerate(zip(self.variables, places, strict=True)):
+            values = columns[number if place is None else place]
+            digits = variable.digits(values, alphabet)
+            states += radix * digits
+            gap |= digits < 0
+            stopped |= variable.zero and (values <= 0) & (digits >= 0)
+            radix *= len(variable.levels)
+        states[gap] = MISSING_CODE
+        states[stopped] = 0  # whatever the other variables are
+        return states
+
+
+def variable_names(data: xr.DataArray) -> list[str]:
+    if data.ndim == 2:
+        return ["value"]
+    labels = Layout.of(data).labels(1)
+    return (
+        [f"variable {i}" for i in range(data.shape[1])]
+        if labels is None
+        else list(map(str, labels))
+    )
+
+
+def _variables(data: xr.DataArray) -> tuple[list[str], list[Array], list[str] | None]:
+    """Each one's name and series x times, and the alphabet if they are symbols."""
+    blocks = Blocks.of(data).with_shared_alphabet()
+    values = blocks.read(slice(None))
+    columns = [values] if data.ndim == 2 else list(values.swapaxes(0, 1))
+    alphabet = blocks.layout.alphabets[0] if blocks.layout.symbolic else None
+    return variable_names(data), columns, alphabet
+
+
+def _are_states(values: Floats) -> bool:
+    if (np.rint(values[0]) != values[0])[np.isfinite(values[0])].any():
+        return False
+    distinct = np.unique(values[np.isfinite(values)])
+    return 0 < len(distinct) <= _FEW_NUMBERS and bool((distinct % 1 == 0).all())
+
+
+def _named(setting: str, chosen: Sequence[str], names: list[str]) -> list[bool]:
+    try:
+        places = {position(name, names, "variable") for name in chosen}
+    except TrilodeError as error:
+        raise SettingError(setting, str(error)) from None
+    return [place in places for place in range(len(names))]
+
+
+def _note_hidden(variables: list[Variable], columns: list[Floats]) -> None:
+    running = np.any([values > 0 for values in columns], axis=0)
+    for variable, values in zip(variables, columns, strict=True):
+        share = np.mean(values[running] <= 0) if running.any() else 0
+        if variable.zero and share > _MOST_HIDDEN:
+            note(
+                f"{variable.name} is zero in {share:.0%} of the active cells, which all become "
+                "state 0; leave it out, or name in the setting zero the variables that mean a stop"
+            )

@@ -1,0 +1,103 @@
+"""The steps of all series, and their tallies along either axis."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from trilode.miners.bbcd import kernels
+from trilode.model.arrays import Array, Floats, Indices
+from trilode.model.chains import EMPTY
+
+ROWS, COLUMNS = 0, 1
+STRENGTH = 2.0
+"""The steps to each state from each origin that the base stands for, until a search fits that."""
+
+
+def expected_steps(counts: Floats) -> Floats:
+    """The Dirichlet prior of every block: the matrix of all the data, as a few made-up steps."""
+    states = counts.shape[1]
+    smooth = counts + 1 / states
+    base: Floats = STRENGTH * states * smooth / smooth.sum(axis=1, keepdims=True)
+    return base
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Only the kinds of step that occur are numbered, and then the origins that occur."""
+
+    cells: Array
+    """Observed and, if any, prior x series x steps: each cell's kind."""
+    weights: Floats
+    origins: Indices
+    """The number of each kind's origin."""
+    base: Floats
+    """The prior of each kind and origin."""
+    matrix_shape: tuple[int, int]
+
+    @classmethod
+    def of(cls, codes: Array, weights: Floats, n_origins: int, n_states: int) -> Steps:
+        """From `step_codes`, which are empty in the prior wherever they are in the series."""
+        counts = sum(
+            weight * np.bincount(layer.ravel() + 1, minlength=n_origins * n_states + 1)[1:]
+            for weight, layer in zip(weights, codes, strict=True)
+        )
+        kinds = np.flatnonzero(counts)
+        numbers = np.full(n_origins * n_states + 1, EMPTY, np.int32)
+        numbers[kinds] = np.arange(len(kinds))
+        used, origins = np.unique(kinds // n_states, return_inverse=True)
+        prior = expected_steps(np.reshape(counts, (n_origins, n_states)))
+        base = np.concatenate([prior.ravel()[kinds], prior.sum(axis=1)[used]])
+        return cls(numbers[codes], weights, origins + len(kinds), base, (n_origins, n_states))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.cells.shape[1], self.cells.shape[2]
+
+    def along(self, axis: int) -> Array:
+        return self.cells if axis == ROWS else self._transposed
+
+    @cached_property
+    def _transposed(self) -> Array:
+        return np.ascontiguousarray(self.cells.transpose(0, 2, 1))
+
+    def of_series(self, rows: Indices) -> Steps:
+        return replace(self, cells=self.cells.take(rows, axis=1))
+
+    def tallies(self, axis: int, other_labels: Indices) -> Tallies:
+        """Of each item of `axis`, within each group of the other axis."""
+        width, groups = len(self.base), int(other_labels.max()) + 1
+        rows = kernels.tally(self.along(axis), self.weights, other_labels, self.origins, width)
+        own = np.concatenate([self.origins, np.arange(len(self.origins), width)])
+        origins = (np.arange(groups)[:, None] * width + own).ravel()
+        return Tallies(rows, np.tile(self.base, groups), origins, width)
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """Items x features, where a feature is a kind of step, or an origin, in one other group."""
+
+    rows: tuple[Floats, Array, Indices]
+    """Compressed: the amounts, their features, and where each item starts."""
+    base: Floats
+    origins: Indices
+    """For each feature, that of its origin. An origin's is itself."""
+    width: int
+    """The features of one block."""
+
+    def __len__(self) -> int:
+        return len(self.rows[2]) - 1
+
+    @cached_property
+    def signs(self) -> Floats:
+        return np.where(self.origins == np.arange(len(self.origins)), -1.0, 1.0)
+
+    def sums(self, labels: Indices, groups: int = 0) -> Floats:
+        out = np.zeros((max(groups, labels.max() + 1), len(self.base)))
+        kernels.group_sums(*self.rows, labels, out)
+        return out
+
+    def with_strength(self, factor: float) -> Tallies:
+        return replace(self, base=self.base * factor)
