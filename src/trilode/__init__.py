@@ -34,14 +34,17 @@ __all__ = [
     "TrilodeError",
     "TrilodeWarning",
     "__version__",
+    "benchmark",
     "evaluate",
     "fetch",
     "generate",
     "mine",
     "miners",
+    "plots",
     "predict",
     "read",
     "read_solution",
+    "report",
     "running",
     "sagd_series",
     "write",
@@ -58,14 +61,16 @@ _HOMES = {
     "Solution": "model.solution",
     "TrilodeError": "model.errors",
     "TrilodeWarning": "model.errors",
+    "benchmark": "studies",
+    "report": "plots.report",
     "running": "runtime.threads",
     "sagd_series": "miners.bbcd.sagd",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "miners":
-        return importlib.import_module("trilode.miners")
+    if name in ("miners", "plots"):
+        return importlib.import_module(f"trilode.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'trilode' has no attribute {name!r}")
     return getattr(importlib.import_module(f"trilode.{_HOMES.get(name, 'api')}"), name)

@@ -4,6 +4,7 @@ import io
 import signal
 import sys
 
+from trilode.cli import benchmark, report, serve  # noqa: F401 (each adds its command)
 from trilode.cli.commands import app
 from trilode.cli.progress import progress_display, remarks_shown, say
 from trilode.model.errors import TrilodeError
