@@ -1,0 +1,78 @@
+"""What the report's tables and tiles show, and what each entry means."""
+
+from trilode.plots.page import Column
+
+HEADLINE = {
+    "n_clusters": ("Clusters", "in the solution"),
+    "accuracy": ("Accuracy", "share of steps given the right process"),
+    "recovery": ("Recovery", "of the planted clusters; 1 is best"),
+    "relevance": ("Relevance", "of the found clusters; 1 is best"),
+    "ari": ("ARI", "against the truth; chance gives 0"),
+    "cpcq": ("CPCQ", "higher is better"),
+    "triq_mean": ("Mean TRIQ", "higher is better"),
+    "coverage": ("Coverage", "share of cells in a cluster"),
+}
+
+_PATTERN = (
+    "One letter per axis: Constant, Additive, Multiplicative, Order-preserving, or None (free)."
+)
+_PLACE = [
+    Column("group", "Group", "Its group of rows."),
+    Column("stage", "Stage", "Its stage of time."),
+    Column("process", "Process", "Blocks with the same number follow one Markov chain."),
+]
+_JACCARD = Column("jaccard", "Jaccard", "The cells in both clusters, over those in either.")
+_SCORES = {
+    "explained": ("Explained", "The share of the variance that the best pattern explains."),
+    "triq": ("TRIQ", "The weighted mean of GRQ, PEQ, SPQ and, with annotations, BIOQ."),
+    "bioq": ("BIOQ", "How significant the terms of its genes are."),
+    "grq": ("GRQ", "How alike the slopes of its profiles are."),
+    "peq": ("PEQ", "The mean absolute Pearson correlation of its profiles."),
+    "spq": ("SPQ", "The mean absolute Spearman correlation of its profiles."),
+}
+_WITH_CHANCE = ("explained", "triq")
+
+TERMS = [
+    Column("id", "Term"),
+    Column("name", "Name"),
+    Column("study_count", "In cluster", "The cluster's genes that have the term."),
+    Column("population_count", "In data", "The measured genes that have the term."),
+    Column("p", "p"),
+    Column("p_bonferroni", "Bonferroni"),
+    Column("p_fdr", "FDR"),
+]
+PATTERNS = [
+    Column("text", "Pattern"),
+    Column("inside", "Inside", "The share of the cluster's rows that show it."),
+    Column("outside", "Outside", "The share of the other rows that show it."),
+]
+
+
+def _described(first: Column, dims: tuple[str, ...]) -> list[Column]:
+    sizes = zip(("rows", "columns", "contexts"), dims, strict=False)
+    lengths = [Column(key, dim[:1].upper() + dim[1:]) for key, dim in sizes]
+    return [first, Column("pattern", "Pattern", _PATTERN), *_PLACE, *lengths]
+
+
+def of_clusters(dims: tuple[str, ...], own_scores: list[str]) -> list[Column]:
+    columns = _described(Column("cluster", "Cluster"), dims)
+    columns += [Column(name, name, "The method's own score.") for name in own_scores]
+    columns += [Column("match", "Planted", "The planted cluster that matches it best."), _JACCARD]
+    columns.append(Column("best_pattern", "Fits", "The pattern that fits its cells best."))
+    for name, (head, meaning) in _SCORES.items():
+        columns.append(Column(name, head, meaning))
+        if name in _WITH_CHANCE:
+            meaning = f"{head} in random clusters of the same shape."
+            columns.append(Column(f"{name}_chance", "chance", meaning, faint=True))
+    meaning = "The chance that so many rows are so alike, corrected over the clusters (FDR)."
+    return [*columns, Column("trisig_p_fdr", "TriSig p", meaning)]
+
+
+def of_planted(dims: tuple[str, ...]) -> list[Column]:
+    return [
+        *_described(Column("cluster", "Planted"), dims),
+        Column("findable", "Findable", "Whether any method could tell it from chance."),
+        Column("match", "Found", "The found cluster that matches it best."),
+        _JACCARD,
+        Column("outcome", "Outcome"),
+    ]

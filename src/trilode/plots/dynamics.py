@@ -1,0 +1,126 @@
+"""A checkerboard of groups and stages, its transition matrices, and the search that found it."""
+
+import itertools
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.ticker import MaxNLocator
+
+from trilode.model.chains import order_of
+from trilode.model.solution import Solution
+from trilode.plots import style
+from trilode.plots.cells import cluster_of
+
+_MOST_WRITTEN = 150
+_TRACED = {"score": "log marginal likelihood", "mincombo": "mincombo"}
+
+
+def is_checkerboard(solution: Solution) -> bool:
+    keys = ("group", "stage", "process")
+    places = [cluster.details.get(key) for cluster in solution for key in keys]
+    return bool(places) and all(isinstance(place, int) and place >= 0 for place in places)
+
+
+def checkerboard(solution: Solution, *, ax: Axes | None = None) -> Axes:
+    """Groups of series down, and time across. Blocks of one process have one number and colour.
+
+    It takes a solution of bbcd, or the truth of Markov data.
+    """
+    if not len(solution):
+        return style.blank(ax, "No clusters")
+    if not is_checkerboard(solution):
+        raise style.NothingToDrawError("a checkerboard needs the blocks of bbcd or a Markov truth")
+    sizes = dict(sorted((block.details["group"], block.shape[0]) for block in solution))
+    steps = max(block.indices[-1][-1] for block in solution) + 1
+    processes = np.full((len(sizes), steps), -1)
+    for block in solution:
+        processes[list(sizes).index(block.details["group"]), block.indices[-1]] = block.details[
+            "process"
+        ]
+    ax = style.axes(ax, 4.4, np.clip(0.45 * len(sizes), 2, 5))
+    style.frameless(ax)
+    width, height = style.inches(ax)
+    # A group is as tall as it is large, but the smallest still has room for its name.
+    shares = np.array(list(sizes.values())) / sum(sizes.values())
+    shares = shares.clip(min(style.LINE * 1.3 / height, 1 / len(sizes)))
+    edges = np.cumsum([0, *shares / shares.sum()])
+    palette = np.array([to_rgb(colour) for colour in style.PALETTE])
+    palette = np.vstack([palette, 0.55 + 0.45 * palette])
+    colours = np.where(processes[..., None] < 0, 1, palette[processes % len(palette)])
+    for row, (top, bottom) in enumerate(itertools.pairwise(edges)):
+        ax.imshow(
+            colours[[row]], extent=(0, steps, bottom, top), aspect="auto", interpolation="none"
+        )
+        ends = np.flatnonzero(np.diff(processes[row], prepend=-2, append=-2))
+        for start, end in itertools.pairwise(ends):
+            process = processes[row, start]
+            room = (end - start) / steps * width / style.LETTER - len(str(process))
+            if process >= 0 and room > 0.5 and (bottom - top) * height > 0.8 * style.LINE:
+                middle = (start + end) / 2, (top + bottom) / 2
+                style.write_on(ax, *middle, str(process), colours[row, start])
+    ax.hlines(edges[1:-1], 0, steps, color="white", linewidth=min(1.5, 20 / len(sizes)))
+    ax.set(xlim=(0, steps), ylim=(1, 0))
+    named = style.evenly(len(sizes), int(height / style.LINE) if len(sizes) <= 30 else 8)
+    names = np.array([f"{group} ({size:,})" for group, size in sizes.items()])
+    ax.set_yticks(((edges[:-1] + edges[1:]) / 2)[named], names[named])
+    style.label_columns(ax, [str(solution.labels[-1].get(step, step)) for step in range(steps)])
+    style.name_axes(ax, solution.dims[-1], "group (size)")
+    return ax
+
+
+def transitions(solution: Solution, cluster: int = 0, *, ax: Axes | None = None) -> Axes:
+    """A block's chance of each next state. A state that the block never leaves from is grey."""
+    block = cluster_of(solution, cluster).details
+    try:
+        matrix = np.array(
+            block.get("transitions") or solution.details["processes"][block["process"]], float
+        )
+        states = list(map(str, solution.details["states"]))
+        unseen = np.sum(block.get("counts", matrix), axis=1) == 0
+        matrix[unseen] = np.nan
+    except (LookupError, TypeError, ValueError):
+        raise style.NothingToDrawError(
+            "transitions need a block of bbcd or a Markov truth"
+        ) from None
+    origins = itertools.product(states, repeat=order_of(*matrix.shape))
+    rows, columns = matrix.shape
+    ax = style.axes(ax, np.clip(0.34 * columns, 1.4, 4.4), np.clip(0.3 * rows, 1.3, 4.4))
+    style.frameless(ax)
+    colours = colormaps["Blues"].with_extremes(bad=style.MISSING)
+    extent = (0, columns, rows, 0)
+    image = ax.imshow(
+        matrix, colours, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="none"
+    )
+    cell = np.divide(style.inches(ax), (columns, rows))
+    if matrix.size <= _MOST_WRITTEN and (cell > (3.5 * style.LETTER, style.LINE)).all():
+        for row, column in np.argwhere(matrix >= 0.005):
+            chance = matrix[row, column]
+            text = "1" if chance >= 0.995 else f"{chance:.2f}"[1:]
+            style.write_on(ax, column + 0.5, row + 0.5, text, colours(chance))
+    style.label_rows(ax, [" → ".join(origin) for origin in origins])
+    style.label_columns(ax, states)
+    style.colour_bar(ax, image, "probability", ticks=[0, 0.5, 1])
+    if unseen.any():
+        style.key(ax, [("not seen", style.MISSING)], low=True)
+    style.name_axes(ax, "to state", "from state")
+    return ax
+
+
+def trace(solution: Solution, y: str = "score", *, ax: Axes | None = None) -> Axes:
+    """bbcd's search, step by step: its score, groups, stages or, in the paper's, mincombo."""
+    steps = solution.details.get("trace")
+    if not isinstance(steps, list) or not any(s.get(y) is not None for s in steps):
+        raise style.NothingToDrawError(f"this solution has no trace of its {y}")
+    ax = style.axes(ax, 3.6, 2)
+    values = np.array([step.get(y) for step in steps], float)
+    ax.plot(values, color=style.BLUE, marker="o" * (len(steps) <= 40), markersize=4)
+    ax.margins(0.06, 0.15)
+    ax.grid(axis="y", color=style.PALE)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_locator(MaxNLocator(5))
+    ax.ticklabel_format(useOffset=False)
+    ending = f"ends with {steps[-1]['groups']} × {steps[-1]['stages']} blocks"  # noqa: RUF001
+    style.name_axes(ax, f"step of the search, which {ending}", _TRACED.get(y, y))
+    return ax

@@ -1,0 +1,51 @@
+"""Figures for a web page, made without pyplot and from any thread."""
+
+import base64
+import io
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+
+from trilode.plots.style import INK, detached
+
+# Text stays text, so that the browser's fonts can show any script. The salt fixes the SVG's ids.
+_SETTINGS: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "trilode",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
+}
+_PIXELS_PER_INCH = 96
+_drawing = threading.Lock()  # Matplotlib's settings are global, and it is not safe in threads
+
+
+class Picture(NamedTuple):
+    """The attributes of an `img`."""
+
+    src: str
+    width: int
+    height: int
+
+
+def picture(draw: Callable[..., Axes], *arguments: Any, **options: Any) -> Picture:
+    """Call a function that makes its own axes with `style.axes`, in Matplotlib's default style."""
+    defaults = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
+    with _drawing, matplotlib.rc_context(defaults | _SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        token = detached.set(True)
+        try:
+            figure = draw(*arguments, **options).get_figure(root=True)
+        finally:
+            detached.reset(token)
+        assert figure is not None
+        FigureCanvasSVG(figure)
+        box, svg = figure.get_tightbbox().padded(0.05), io.BytesIO()
+        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(svg, format="svg", bbox_inches=box, dpi=192, metadata=blank)
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return Picture(source, *(round(length * _PIXELS_PER_INCH) for length in box.size))

@@ -1,0 +1,135 @@
+"""Where the clusters lie, which of them overlap, and how they match the planted ones."""
+
+import math
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import PercentFormatter
+
+from trilode.metrics.incidence import incidences
+from trilode.metrics.scores import Scores
+from trilode.model.arrays import Floats, Indices
+from trilode.model.solution import Solution
+from trilode.plots import style
+
+MOST_CLUSTERS = 40
+_MOST_BINS = 400
+_HELD = LinearSegmentedColormap.from_list("held", [style.PALE, style.BLUE])
+
+
+def locations(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None = None) -> Axes:
+    """The members of the first `most` clusters along each axis.
+
+    Rows and columns are arranged to keep each cluster together; contexts stay in their order.
+    """
+    clusters = solution.clusters[:most]
+    if not clusters:
+        return style.blank(ax, "No clusters")
+    ax = style.axes(ax, 8.8, np.clip(0.2 * len(clusters), 0.7, 5.2))
+    style.frameless(ax)
+    # A long axis gets more room, but a short one can still be read.
+    widths = np.log(np.add(solution.shape, 2)) ** 1.5
+    widths *= (1 - 0.02 * (len(widths) - 1)) / widths.sum()
+    starts = np.cumsum(widths + 0.02) - widths - 0.02
+    heads = []
+    for axis, (dim, length) in enumerate(zip(solution.dims, solution.shape, strict=True)):
+        held = _held([cluster.indices[axis] for cluster in clusters], length, arrange=axis < 2)
+        extent = (starts[axis], starts[axis] + widths[axis], len(clusters), 0)
+        ax.imshow(held, _HELD, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="none")
+        heads.append(f"{dim} ({length:,})")
+    ax.hlines(range(1, len(clusters)), 0, 1, color="white", linewidth=1.5)
+    ax.set(xlim=(0, 1), ylim=(len(clusters), 0), xticks=[])
+    style.head_panels(ax, heads, starts + widths / 2, style.inches(ax)[0] / len(heads))
+    style.label_rows(ax, list(map(str, range(len(clusters)))))
+    style.name_axes(ax, y=style.some_of("cluster", len(clusters), len(solution)))
+    return ax
+
+
+def _held(members: list[Indices], length: int, arrange: bool) -> Floats:
+    """Clusters x bins: how much of each stretch of the axis a cluster holds."""
+    held = np.zeros((len(members), length), bool)
+    for row, indices in zip(held, members, strict=True):
+        row[indices] = True
+    if arrange:
+        held = held[:, np.lexsort(~held[::-1])]
+    edges = np.linspace(0, length, min(length, _MOST_BINS) + 1).round().astype(np.int64)
+    shares = np.add.reduceat(held, edges[:-1], axis=1, dtype=np.int64) / np.diff(edges)
+    return np.where(shares > 0, 0.4 + 0.6 * shares, 0)  # one row among 50,000 still shows
+
+
+def shared_cells(solution: Solution, most: int = MOST_CLUSTERS) -> Floats:
+    """The share of each row's cluster that lies in each column's, with NaN on the diagonal."""
+    axes = incidences(solution.clusters[:most], len(solution.shape))
+    shared = np.asarray(math.prod((axis @ axis.T).toarray() for axis in axes))
+    shares: Floats = shared / shared.diagonal()[:, None]
+    np.fill_diagonal(shares, np.nan)
+    return shares
+
+
+def overlaps(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None = None) -> Axes:
+    """For the first `most` clusters, the share of each one's cells that lie in each other one."""
+    if not len(solution):
+        return style.blank(ax, "No clusters")
+    shares = shared_cells(solution, most)
+    count = len(shares)
+    side = np.clip(0.28 * count, 1.6, 5.2)
+    ax = style.axes(ax, side, side)
+    style.frameless(ax)
+    colours = LinearSegmentedColormap.from_list("shared", colormaps["Blues"]([0.25, 0.6, 1.0]))
+    colours = colours.with_extremes(under=style.PALE, bad="white")
+    image = ax.imshow(100 * shares, colours, vmin=1e-9, vmax=100, interpolation="none")
+    image.set_extent((0, count, count, 0))
+    if min(style.inches(ax)) / count > 3 * style.LETTER:
+        for row, column in np.argwhere(shares > 0):
+            share = shares[row, column]
+            text = f"{100 * share:.0f}" if share >= 0.01 else "<1"
+            style.write_on(ax, column + 0.5, row + 0.5, text, colours(share))
+    numbers = list(map(str, range(count)))
+    style.label_rows(ax, numbers)
+    style.label_columns(ax, numbers)
+    style.colour_bar(ax, image, "% of its cells")
+    style.name_axes(ax, "lies in cluster", style.some_of("cluster", count, len(solution)))
+    return ax
+
+
+def matches(scores: Scores, *, ax: Axes | None = None) -> Axes:
+    """Each planted cluster with its best match, best first: the cells in both, missed and extra.
+
+    The part in both is their Jaccard index. `scores` comes from `evaluate` with a truth.
+    """
+    planted = sorted(scores.planted_records, key=lambda record: -record["jaccard"])
+    if not planted:
+        raise style.NothingToDrawError("these scores have no planted clusters; give a truth")
+    found = [
+        0 if r["match"] is None else scores.cluster_records[r["match"]]["cells"] for r in planted
+    ]
+    jaccard, cells = (np.array([r[key] for r in planted], float) for key in ("jaccard", "cells"))
+    either = (cells + found) / (1 + jaccard)
+    parts = {
+        "in both": (style.BLUE, np.zeros(len(planted)), jaccard),
+        "missed": (style.ORANGE, jaccard, cells / either),
+        "extra": (style.MISSING, cells / either, np.ones(len(planted))),
+    }
+    named = len(planted) <= MOST_CLUSTERS
+    ax = style.axes(ax, 4.2, max(0.7, 0.2 * len(planted)) if named else 3)
+    shown = style.evenly(len(planted), _MOST_BINS)
+    edges = np.linspace(0, len(planted), len(shown) + 1)
+    for colour, start, end in parts.values():
+        look = {"color": colour, "linewidth": 0, "orientation": "horizontal"}
+        ax.stairs(end[shown], edges, baseline=start[shown], fill=True, **look)
+    ax.set(xlim=(0, 1), ylim=(len(planted), 0))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    if named:
+        ax.hlines(edges, 0, 1, color="white", linewidth=2.5)
+        ax.spines["left"].set_visible(False)
+        ax.tick_params(axis="y", length=0)
+        partners = ("none" if r["match"] is None else r["match"] for r in planted)
+        style.label_rows(
+            ax, [f"{r['cluster']} → {p}" for r, p in zip(planted, partners, strict=True)]
+        )
+    style.key(ax, [(name, colour) for name, (colour, *_) in parts.items()])
+    along = "planted → found" if named else "planted clusters, best first"
+    style.name_axes(ax, "cells of the planted cluster and its best match", along)
+    return ax

@@ -1,0 +1,174 @@
+"""What all figures share: colours, axes, labels that stay text, keys and colour bars."""
+
+from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from trilode.model.arrays import Indices
+from trilode.model.errors import TrilodeError
+
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
+SKY, RED, YELLOW, INK = "#56b4e9", "#d55e00", "#f0e442", "#222831"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, INK)
+GREY, PALE, MISSING = "#69717d", "#eef0f3", "#b3b3b3"
+
+SMALL, NORMAL = 8, 9
+"""Type sizes, in points."""
+LINE, LETTER = 0.15, 0.07
+"""The inches that a line and a letter of small type need."""
+
+detached: ContextVar[bool] = ContextVar("detached", default=False)
+"""Whether new figures stay out of pyplot, whose state is global."""
+
+
+class NothingToDrawError(TrilodeError):
+    """The figure does not apply to this solution or data."""
+
+
+def axes(ax: Axes | None, width: float, height: float) -> Axes:
+    """The given axes, or new ones of about this many inches, in the common style."""
+    if ax is None and detached.get():
+        ax = Figure((width, height), dpi=72).add_axes((0, 0, 1, 1))
+    elif ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.figure(figsize=(width + 2.2, height + 1.3), layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set(color=GREY, linewidth=0.6)
+    ax.tick_params(labelsize=SMALL, length=2.5, width=0.6, color=GREY)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def frameless(ax: Axes) -> None:
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    ax.grid(False)
+
+
+def plain(label: object, most: int = 28) -> str:
+    """A label on one short line, which Matplotlib will not read as mathematics."""
+    text = str(label)
+    if len(text) > most:  # labels often differ only at their ends
+        text = f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+    return printable(text).replace("$", r"\$")
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def name_axes(ax: Axes, x: str = "", y: str = "") -> None:
+    ax.set_xlabel(plain(x, 120), fontsize=NORMAL)
+    ax.set_ylabel(plain(y, 120), fontsize=NORMAL)
+
+
+def inches(ax: Axes) -> tuple[float, float]:
+    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
+
+
+def evenly(count: int, most: int) -> Indices:
+    """All of `count` positions, or `most` of them from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def some_of(name: str, shown: int, count: int) -> str:
+    return name if shown == count else f"{name} ({shown:,} of {count:,})"
+
+
+def label_rows(ax: Axes, labels: Sequence[str], most: int = 28) -> None:
+    """Row i lies at i + 0.5. As many are named as fit."""
+    step = int(np.ceil(len(labels) * LINE * 0.85 / inches(ax)[1]))
+    ax.set_yticks(np.arange(0, len(labels), step) + 0.5, [plain(x, most) for x in labels[::step]])
+
+
+def label_columns(
+    ax: Axes, labels: Sequence[str], starts: Sequence[float] = (0,), span: float | None = None
+) -> None:
+    """Name columns that are a unit wide, in panels that begin at `starts`, as many as fit."""
+    each = inches(ax)[0] / (span or len(labels))
+    texts = [plain(label, 20) for label in labels]
+    longest = max(map(len, texts))
+    width = LETTER * (longest + 1)
+    upright = width <= each or longest <= 3
+    step = int(np.ceil((width * (1 + (width > each)) if upright else LINE) / each))
+    # A last label would run into the first of the next panel.
+    shown = range(0, max(1, len(labels) - (step - 1) * (len(starts) > 1)), step)
+    places = [start + column + 0.5 for start in starts for column in shown]
+    ax.set_xticks(places, [texts[column] for column in shown] * len(starts))
+    ax.tick_params(axis="x", labelrotation=0 if upright else 90)
+
+
+def head_panels(ax: Axes, heads: Sequence[str], centres: Iterable[float], room: float) -> None:
+    """Write a head over each panel, which is `room` inches wide."""
+    for head, centre in zip(heads, centres, strict=True):
+        ax.annotate(
+            plain(head, max(4, int(room / LETTER))),
+            (centre, 1),
+            (0, 3),
+            xycoords=ax.get_xaxis_transform(),
+            textcoords="offset points",
+            ha="center",
+            va="bottom",
+            fontsize=SMALL,
+        )
+
+
+def key(ax: Axes, entries: Sequence[tuple[str, Any]], title: str = "", low: bool = False) -> None:
+    """A legend to the right. Each entry has a colour, or the artist that it names."""
+    handles = [mark if isinstance(mark, Artist) else Patch(color=mark) for _, mark in entries]
+    legend = ax.legend(
+        handles,
+        ["."] * len(handles),
+        title=plain(title),
+        loc="lower left" if low else "upper left",
+        bbox_to_anchor=(1 + 0.12 / inches(ax)[0], 0 if low else 1),
+        alignment="left",
+        frameon=False,
+        fontsize=SMALL,
+        title_fontsize=SMALL,
+        handlelength=1.1,
+        borderpad=0,
+        borderaxespad=0.0,
+        labelspacing=0.35,
+    )
+    # Set afterwards, since a legend drops a label that begins with an underscore.
+    for text, (label, _) in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(plain(label))
+
+
+def colour_bar(ax: Axes, colours: ScalarMappable, label: str, **options: Any) -> Colorbar:
+    """To the right and at the top, which leaves room for a low `key`."""
+    width, height = inches(ax)
+    share = min(1.6 / height, max(0.6, 1 - 0.3 / height))
+    place = ax.inset_axes((1 + 0.12 / width, 1 - share, 0.11 / width, share))
+    bar = ax.figure.colorbar(colours, place, **{"ticks": MaxNLocator(4), **options})
+    bar.set_label(plain(label, 40), fontsize=SMALL)
+    place.spines[:].set_visible(False)
+    place.tick_params(labelsize=SMALL, length=2, width=0.6, color=GREY)
+    return bar
+
+
+def write_on(ax: Axes, x: float, y: float, text: str, colour: Any) -> None:
+    """Centred text that can be read on this colour."""
+    light = np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.5
+    ink = INK if light else "white"
+    ax.text(x, y, plain(text), ha="center", va="center", color=ink, size=SMALL, in_layout=False)
+
+
+def blank(ax: Axes | None, message: str) -> Axes:
+    ax = axes(ax, 3, 0.5)
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, message, ha="center", va="center", color=GREY, transform=ax.transAxes)
+    return ax
