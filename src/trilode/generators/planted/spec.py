@@ -43,11 +43,15 @@ class Background(Settings):
 
     distribution: Annotated[
         Literal["uniform", "normal", "discrete", "missing", "data"], AnyCase
-    ] = "uniform"
-    mean: Value | None = None
-    std: Annotated[Amount, Field(gt=0)] | None = None
-    probabilities: tuple[Share, ...] | None = None
-    data: str | None = None
+    ] = Field("uniform", description="How they are drawn; data plants into your own file.")
+    mean: Value | None = Field(None, description="For symbols, a position in the alphabet.")
+    std: Annotated[Amount, Field(gt=0)] | None = Field(
+        None, description="Values are clipped to the range."
+    )
+    probabilities: tuple[Share, ...] | None = Field(
+        None, description="One for each symbol, or for each integer of the range."
+    )
+    data: str | None = Field(None, description="The file of your own measurements.")
 
     @model_validator(mode="after")
     def _keys_suit_the_distribution(self) -> Self:
@@ -114,20 +118,28 @@ class Sizes(Settings):
     rows: Size | None = None
     columns: Size | None = None
     contexts: Size | None = None
-    contiguous: Annotated[Literal["none", "columns", "contexts"], AnyCase] = "none"
+    contiguous: Annotated[Literal["none", "columns", "contexts"], AnyCase] = Field(
+        "none", description="The axis on which each cluster is one unbroken run."
+    )
 
 
 class Overlap(Settings):
     """Which clusters share cells, how many, and what a shared cell holds."""
 
-    share: Share = 0.0
-    group_size: Annotated[Whole, Field(ge=2, le=1000)] = 2
-    layout: Annotated[Literal["chain", "common"], AnyCase] = "chain"
-    plaid: Annotated[Plaid, AnyCase] = "none"
-    max_cells: Share = 0.5
-    max_rows: Share = 1.0
-    max_columns: Share = 1.0
-    max_contexts: Share = 1.0
+    share: Share = Field(0.0, description="The share of clusters that overlap, from 0 to 1.")
+    group_size: Annotated[Whole, Field(ge=2, le=1000)] = Field(
+        2, description="How many clusters make a group."
+    )
+    layout: Annotated[Literal["chain", "common"], AnyCase] = Field(
+        "chain", description="Each overlaps its neighbours, or all have cells in common."
+    )
+    plaid: Annotated[Plaid, AnyCase] = Field(
+        "none", description="A shared cell holds the sum, product, mean or (none) last value."
+    )
+    max_cells: Share = Field(0.5, description="As a share of a cluster's cells.")
+    max_rows: Share = Field(1.0, description="As a share of the shorter of two clusters.")
+    max_columns: Share = Field(1.0, description="As a share of the narrower of two clusters.")
+    max_contexts: Share = Field(1.0, description="As a share of the shallower of two clusters.")
 
     @property
     def axis_caps(self) -> tuple[float, float, float]:
@@ -137,9 +149,9 @@ class Overlap(Settings):
 class Defects(Settings):
     """Shares of cells. No cell has two defects."""
 
-    missing: Share = 0.0
-    noise: Share = 0.0
-    errors: Share = 0.0
+    missing: Share = Field(0.0, description="Cells with no value.")
+    noise: Share = Field(0.0, description="Cells moved by up to the deviation.")
+    errors: Share = Field(0.0, description="Cells with a far-off value.")
 
     @property
     def shares(self) -> tuple[float, float, float]:
@@ -157,8 +169,8 @@ class Quality(Settings):
 
     background: Defects = Field(default_factory=lambda: Defects())
     clusters: Defects = Field(default_factory=lambda: Defects())
-    deviation: Amount = 0.0
-    gaussian: Amount = 0.0
+    deviation: Amount = Field(0.0, description="The furthest that noise moves a cell.")
+    gaussian: Amount = Field(0.0, description="The standard deviation of noise on planted cells.")
 
 
 class PlantedSpec(Spec):
@@ -167,14 +179,20 @@ class PlantedSpec(Spec):
     kind: Annotated[Literal["planted"], AnyCase] = "planted"
     shape: Annotated[
         tuple[Annotated[Count, Field(le=MAX_AXIS)], ...], Field(min_length=2, max_length=3)
-    ]
-    values: Annotated[Kind, AnyCase] = "real"
-    range: Range | None = None
-    decimals: Annotated[Whole, Field(ge=0, le=12)] | None = None
-    alphabet: tuple[str, ...] | None = None
-    n_clusters: Annotated[Whole, Field(ge=0, le=MAX_CLUSTERS)] = 8
-    patterns: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    pattern_range: Range | None = None
+    ] = Field(description="Leave out the contexts for biclusters.")
+    values: Annotated[Kind, AnyCase] = Field("real", description="What a cell holds.")
+    range: Range | None = Field(None, description="Both included; -10 to 10 by default.")
+    decimals: Annotated[Whole, Field(ge=0, le=12)] | None = Field(
+        None, description="Unrounded by default."
+    )
+    alphabet: tuple[str, ...] | None = Field(None, description="A count, or the symbols in order.")
+    n_clusters: Annotated[Whole, Field(ge=0, le=MAX_CLUSTERS)] = Field(
+        8, description="How many to plant."
+    )
+    patterns: Annotated[tuple[str, ...], Field(min_length=1)] | None = Field(
+        None, description="Clusters get them in turn; by default, all that suit the values."
+    )
+    pattern_range: Range | None = Field(None, description="Keep the patterns within this part.")
     background: Background = Field(default_factory=lambda: Background())
     sizes: Sizes = Field(default_factory=lambda: Sizes())
     overlap: Overlap = Field(default_factory=lambda: Overlap())

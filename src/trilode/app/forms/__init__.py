@@ -1,0 +1,1 @@
+"""Forms made from the settings models. They gather values, and only the models check them."""

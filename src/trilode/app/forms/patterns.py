@@ -1,0 +1,119 @@
+"""Choose patterns by their pictures."""
+
+import functools
+from typing import Any, get_args
+
+import numpy as np
+from nicegui import ui
+
+from trilode.app.forms.controls import Control
+from trilode.app.widgets import div
+from trilode.model.arrays import Array
+from trilode.model.pattern import Family, Pattern
+
+_FAMILIES = {
+    "constant": "Constant: the same along each C axis",
+    "additive": "Additive: each step along an A axis adds an amount",
+    "multiplicative": "Multiplicative: each step along an M axis multiplies",
+    "order_preserving": "Order-preserving: every line along the O axis has the same order",
+}
+_LEGEND = "A letter for each axis: rows, columns, contexts. N is free. Each grid is one context."
+_CELL, _GAP = 17, 8
+
+
+def example(entry: str) -> Array:
+    """Small whole numbers that follow a pattern such as "ACA" or "NNO:increasing", and no other."""
+    code, _, profile = entry.partition(":")
+    # It takes three contexts to tell an order over them from a rise or a fall.
+    pattern, shape = Pattern(code), (3, 3, 3 if code.endswith("O") else 2)[: len(code)]
+    if pattern.has_factors:
+        steps = np.indices(shape)[pattern.varying_axes]
+        factors = np.array([1, 2, 3])[steps] if "M" in code else steps.copy()
+        if "A" in code:
+            factors[0] *= 2
+        values: Array = factors.prod(axis=0) if "M" in code else 1 + factors.sum(axis=0)
+        return values
+    free = [1 if letter == "C" else length for letter, length in zip(code, shape, strict=True)]
+    values = np.resize([5, 9, 2, 7, 1, 4, 8, 3, 6, 2, 9], free)
+    if "O" in code:
+        axis = pattern.ordered_axis
+        rising = np.arange(shape[axis])
+        order = {"increasing": rising, "decreasing": rising[::-1], "": np.roll(rising, 1)}[profile]
+        values = np.sort(values, axis).take(order, axis)
+    return np.broadcast_to(values, shape)
+
+
+@functools.cache
+def picture(entry: str) -> str:
+    """The example as SVG, with one grid for each context."""
+    values = np.atleast_3d(example(entry))
+    side, top, cells = 3 * _CELL, max(9, values.max()), []
+    for (row, column, context), value in np.ndenumerate(values):
+        x, y, depth = context * (side + _GAP) + column * _CELL, row * _CELL, value / top
+        cells.append(
+            f'<rect x="{x}" y="{y}" width="{_CELL - 1}" height="{_CELL - 1}" rx="2" '
+            f'fill="hsl(203 70% {97 - 70 * depth:.0f}%)"/><text x="{x + 8}" y="{y + 11.5}" '
+            f'fill="{"#fff" if depth > 0.7 else "#10222f"}">{value}</text>'
+        )
+    width = values.shape[2] * (side + _GAP) - _GAP
+    return f'<svg width="{width}" height="{side}" aria-hidden="true">{"".join(cells)}</svg>'
+
+
+def _entries(n_axes: int, family: str) -> list[str]:
+    codes = [pattern.code for pattern in Pattern.legal(n_axes) if pattern.family == family]
+    timed = [code for code in codes if code.endswith("O")]
+    return codes + [f"{code}:{way}" for code in timed for way in ("increasing", "decreasing")]
+
+
+class Patterns(Control):
+    """Clusters get the patterns in turn, so the order of choosing them counts."""
+
+    def _build(self) -> None:
+        self._chosen: list[str] = []
+        self._cards: dict[str, ui.element] = {}
+        self._suiting: tuple[int, bool] | None = None
+        ui.label(_LEGEND).classes("hint")
+        self._gallery = div("gallery")
+        self.box.classes("wide")
+
+    def get(self) -> Any:
+        return [entry for entry in self._chosen if entry in self._cards] or None
+
+    def set(self, value: Any) -> None:
+        self._chosen = list(value or ())
+        self._mark()
+
+    def suit(self, n_axes: int, symbolic: bool) -> None:
+        """Offer only the patterns that such data can have."""
+        if self._suiting == (n_axes, symbolic):
+            return
+        self._suiting = n_axes, symbolic
+        self._cards.clear()
+        self._gallery.clear()
+        for family in get_args(Family):
+            entries = _entries(n_axes, family)
+            if not (symbolic and Pattern(entries[0]).has_factors):
+                with self._gallery:
+                    ui.label(_FAMILIES[family])
+                    with div("cards"):
+                        self._cards |= {entry: self._card(entry) for entry in entries}
+        self._mark()
+
+    def _card(self, entry: str) -> ui.element:
+        with ui.element("button").classes("pattern") as card:
+            card.props["aria-label"] = entry
+            card.props["title"] = ", ".join(Pattern(entry.partition(":")[0]).words)
+            ui.html(picture(entry), sanitize=False)
+            ui.label(entry.replace(":", " "))
+        return card.on("click", lambda: self._toggle(entry), args=[])
+
+    def _toggle(self, entry: str) -> None:
+        others = [other for other in self._chosen if other != entry]
+        self.set(others if entry in self._chosen else [*others, entry])
+        self.slot.changed()
+
+    def _mark(self) -> None:
+        chosen = self.get() or []
+        for entry, card in self._cards.items():
+            card.props["aria-pressed"] = str(entry in chosen).lower()
+            card.props["data-turn"] = chosen.index(entry) + 1 if entry in chosen else ""

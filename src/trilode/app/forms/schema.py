@@ -1,0 +1,67 @@
+"""What a form needs to know about a field, read from its model's JSON Schema."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+
+@dataclass(frozen=True)
+class Schema:
+    _node: dict[str, Any]
+    _definitions: dict[str, Any]
+
+    @classmethod
+    def of(cls, model: type[BaseModel]) -> Self:
+        root = model.model_json_schema()
+        return cls(root, root.get("$defs", {}))
+
+    @classmethod
+    def described(cls, description: str) -> Self:
+        return cls({"description": description}, {})
+
+    @property
+    def description(self) -> str:
+        return str(self._node.get("description", ""))
+
+    @property
+    def default(self) -> Any:
+        return self._node.get("default")
+
+    @property
+    def types(self) -> set[str]:
+        """Empty for a field that takes anything: data, or its file."""
+        return {option["type"] for option in self._options if "type" in option}
+
+    @property
+    def choices(self) -> list[Any]:
+        """Empty unless these are all that the field takes."""
+        listed = [[o["const"]] if "const" in o else o.get("enum") for o in self._options]
+        return [choice for some in listed for choice in some or ()] if all(listed) else []
+
+    @property
+    def fields(self) -> dict[str, "Schema"]:
+        """Of a table."""
+        properties = self._options[0].get("properties", {}) if len(self._options) == 1 else {}
+        return {key: Schema(node, self._definitions) for key, node in properties.items()}
+
+    @property
+    def item(self) -> "Schema":
+        """Of a list."""
+        node: dict[str, Any] = next(
+            (option["items"] for option in self._options if "items" in option), {}
+        )
+        return Schema(node, self._definitions)
+
+    def at(self, path: str) -> "Schema":
+        key, _, rest = path.partition(".")
+        return self.fields[key].at(rest) if rest else self.fields[key]
+
+    @property
+    def _options(self) -> list[dict[str, Any]]:
+        """What the value may be, apart from left out."""
+        return [
+            self._definitions[option["$ref"].rpartition("/")[2]] if "$ref" in option else option
+            for option in self._node.get("anyOf", [self._node])
+            if option.get("type") != "null"
+        ]

@@ -1,0 +1,153 @@
+"""Open: read a file, show how it was read, and take corrections."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from nicegui import ui
+
+from trilode.app.forms.controls import Text
+from trilode.app.forms.form import Form
+from trilode.app.forms.schema import Schema
+from trilode.app.guard import MAX_UPLOAD_MB
+from trilode.app.heatmap import View
+from trilode.app.tab import Tab
+from trilode.app.viewer import Viewer
+from trilode.app.widgets import div, heading, number, table, tiles
+from trilode.app.workspace import Source
+from trilode.generators.planted.spec import AXES
+from trilode.io.files import ending_of
+from trilode.io.reading import Reading, listing
+from trilode.model.data import shape_text
+from trilode.model.errors import SettingError
+
+_OPTIONS = {
+    "axes": "The columns or factors for the axes, in order; a+b folds two.",
+    "value": "The columns, or the array, with the values.",
+    "ignore": "Columns, sheets or files that are not data.",
+    "select": "Keep only these labels, as in dose=10, dose=20.",
+    "average": "Average over what the axes leave out.",
+    "prepare": "In order, with spaces between: log, standardise, discretise, merge, top=N, align.",
+}
+_FILES = {
+    "samples": ("Sample sheet", "Each column's condition and time, for a wide table."),
+    "platform": ("GEO platform", "It names a series' probes."),
+    "truth": ("Truth", "What was planted: our JSON, or G-Tric's."),
+}
+
+
+class _Steps(Text):
+    def get(self) -> Any:
+        return [step.strip(",") for step in (self.input.value or "").split()] or None
+
+
+class _Selection(Text):
+    def get(self) -> Any:
+        selected: dict[str, list[str]] = {}
+        for pair in filter(str.strip, (self.input.value or "").split(",")):
+            name, equals, label = (part.strip() for part in pair.partition("="))
+            if not (name and equals and label):
+                return pair  # not a table of labels, as the model will say
+            selected.setdefault(name, []).append(label)
+        return selected or None
+
+
+class OpenPage:
+    def __init__(self, tab: Tab, data: Path | None) -> None:
+        self._tab, uploads = tab, tab.workspace.uploads
+        with div("split left"):
+            with div("card"):
+                heading("Your file")
+                self._chosen = Form(Schema.of(Reading), uploads, tab.later(self._read_another))
+                self._file = self._chosen.add_file(
+                    "data",
+                    "Data",
+                    "CSV, TSV, a workbook, Parquet, NetCDF, NumPy, GEO or G-Tric's; or one table "
+                    f"for each context. Up to {MAX_UPLOAD_MB} MB.",
+                    several=True,
+                )
+                heading("How to read it", "Messages call these --axes, --value and so on.")
+                self._form = Form(Schema.of(Reading), uploads)
+                for key, hint in _OPTIONS.items():
+                    kind = {"prepare": _Steps, "select": _Selection}.get(key)
+                    (self._form.add_as(kind, key) if kind else self._form.add(key)).explain(hint)
+                with ui.expansion("Files that go with it"):
+                    for key, (label, hint) in _FILES.items():
+                        self._form.add_file(key, label, hint)
+                tab.starter("Read again", self._read, main=True)
+            with div("stack"):
+                self._said = div("stack")
+                tab.live(self._show, of=lambda workspace: workspace.source)
+                self._head = div("stack")
+        if data:
+            self._file.set(data)
+            ui.timer(0, self._read, once=True)
+
+    async def _read_another(self) -> None:
+        """The names in the options belong to the former file."""
+        if self._file.path:
+            self._form.fill({})
+            await self._read()
+
+    async def _read(self) -> None:
+        def read() -> Source:
+            if path is None:
+                raise SettingError("data", "choose a file first")
+            truth = options.pop("truth", None)
+            return Source.opened(path, Reading.check(options), truth and Path(truth))
+
+        path, options = self._file.path, self._form.values()
+        source = await self._tab.run("Reading", read, self._said, self._chosen, self._form)
+        with self._head.clear():
+            if path and (lines := _first_lines(path)):
+                with div("card"):
+                    heading("How the file begins")
+                    ui.label(lines).classes("raw")
+        if source:
+            self._tab.workspace.use(source)
+            self._tab.changed()
+
+    def _show(self) -> None:
+        source = self._tab.workspace.source
+        if source is None or source.dataset:
+            with div("empty"):
+                ui.label("Choose a file, and this shows how it was read.")
+            return
+        facts = source.facts
+        with div("card"):
+            heading(f"How {source.title} was read")
+            span = facts.get("alphabet") or [number(limit) for limit in facts["range"]]
+            tiles(
+                {
+                    "shape": shape_text(facts["shape"]),
+                    "values": facts["values"],
+                    "missing": f"{100 * facts['missing']:.3g}%",
+                    **(
+                        {"range": " to ".join(span)} if "range" in facts else {"symbols": len(span)}
+                    ),
+                }
+            )
+            axes = [
+                {"role": role, "name": dim, "length": length}
+                | {"labels": listing(facts["labels"].get(dim, ()), 6) or None}
+                for role, dim, length in zip(AXES, facts["dims"], facts["shape"], strict=False)
+            ]
+            table({"role": "Axis", "name": "Name", "length": "Length", "labels": "Labels"}, axes)
+            if beside := [name for name in facts["labels"] if name not in facts["dims"]]:
+                ui.label(f"Kept beside the data: {listing(beside)}").classes("hint")
+            with div("actions"):
+                self._tab.link("Mine", "Mine it", main=True)
+            self._tab.command(source.command)
+        with div("card"):
+            Viewer().show(View(source.data))
+
+
+def _first_lines(path: Path) -> str:
+    """Of plain text, so that the names of its columns are at hand."""
+    if ending_of(path) not in (".csv", ".tsv", ".txt", ".tab") or path.suffix.lower() == ".gz":
+        return ""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return "\n".join(line[:300] for line in islice(file.read(10**5).splitlines(), 6))
+    except OSError:  # reading it has said why
+        return ""

@@ -1,0 +1,98 @@
+"""Small parts that every page uses. Text from users only ever goes into labels and table cells."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from nicegui import ui
+
+MOST_TABLE_ROWS = 2000
+PAGE = 12
+HEADLINE = ("recovery", "relevance", "clustering_error", "f1", "ari")
+"""The scores against a truth to show first."""
+_ACRONYMS = {"ari", "bioq", "cpcq", "csi", "f1", "grq", "msr", "nmi", "peq", "rms3", "rnia"}
+_ACRONYMS |= {"sbd", "spq", "triq"}
+
+
+def div(classes: str) -> ui.element:
+    return ui.element("div").classes(classes)
+
+
+def heading(title: str, about: str = "") -> None:
+    with div("heading"):
+        ui.label(title).props("role=heading aria-level=2")
+        if about:
+            ui.label(about).classes("hint")
+
+
+def button(
+    text: str, action: Callable[[], Any], *, icon: str | None = None, main: bool = False
+) -> ui.button:
+    made = ui.button(text, on_click=lambda: action(), icon=icon)
+    return made.props(f"no-caps {'unelevated' if main else 'outline'}")
+
+
+def remarks(messages: Iterable[str], kind: str = "note") -> None:
+    """`kind` is note or error."""
+    for message in messages:
+        label = ui.label(message[:1].upper() + message[1:]).classes(f"remark {kind}")
+        label.props(f"role={'alert' if kind == 'error' else 'status'}")
+
+
+def copyable(text: str, shown: str = "") -> ui.element:
+    def copy() -> None:
+        ui.clipboard.write(text)
+        ui.notify("Copied")
+
+    with div("copyable") as box:
+        ui.label(shown or text)
+        ui.button(icon="content_copy", on_click=copy).props("flat dense size=sm aria-label=Copy")
+    return box
+
+
+def number(value: Any) -> str:
+    if value is None:
+        return "\N{EN DASH}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        if value and not 0.001 <= abs(value) < 10**6:
+            return f"{value:.1e}"
+        return f"{value:.3f}" if abs(value) < 100 else f"{value:,.0f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def score_name(key: str) -> str:
+    return " ".join(word.upper() if word in _ACRONYMS else word for word in key.split("_"))
+
+
+def tiles(facts: Mapping[str, Any]) -> None:
+    with div("tiles"):
+        for name, value in facts.items():
+            with div("tile"):
+                ui.label(number(value))
+                ui.label(score_name(name)).classes("hint")
+
+
+def table(columns: Mapping[str, str], records: Sequence[Mapping[str, Any]]) -> ui.table:
+    """A sortable table of the `columns` (key: title) that have a value. Rows have a `position`."""
+    shown, specs = records[:MOST_TABLE_ROWS], list[dict[str, Any]]()
+    for key, title in columns.items():
+        if values := [record[key] for record in shown if record.get(key) is not None]:
+            align = "right" if type(values[0]) in (int, float) else "left"
+            spec = {"name": key, "field": key, "label": title, "align": align, "sortable": True}
+            specs.append(spec | {":format": f"(_, row) => row.texts[{len(specs)}]"})
+    keys = [str(spec["name"]) for spec in specs]
+    rows = [
+        {key: record.get(key) for key in keys}
+        | {"position": position, "texts": [number(record.get(key)) for key in keys]}
+        for position, record in enumerate(shown)
+    ]
+    paged = len(rows) > PAGE
+    made = ui.table(columns=specs, rows=rows, row_key="position", pagination=PAGE * paged)
+    made.props("flat dense wrap-cells" + " hide-bottom" * (not paged))
+    made.props["rows-per-page-options"] = [PAGE]
+    if len(records) > len(shown):
+        ui.label(f"The first {len(shown):,} of {len(records):,}; download them all.").classes(
+            "hint"
+        )
+    return made
