@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from trilode.metrics.scores import Comparison, Scores
 
-Several = list[Any] | tuple[Any, ...] | Mapping[str, Solution | PathLike]
+Several = Sequence[Solution | Path] | Mapping[str, Solution | PathLike]
 
 
 def read(source: Any, /, **options: Unpack[Options]) -> xr.DataArray:
@@ -99,11 +99,13 @@ def predict(solution: Solution | PathLike, data: Any, **options: Unpack[Options]
 def evaluate(solution: Solution | PathLike, **settings: Any) -> Scores: ...
 @overload
 def evaluate(solution: Several, **settings: Any) -> Comparison: ...
+@overload
+def evaluate(solution: Any, **settings: Any) -> Any: ...
 def evaluate(
-    solution: Solution | PathLike | Several,
+    solution: Any,
     *,
     data: Any = None,
-    truth: Solution | PathLike | None = None,
+    truth: Any = None,
     ontology: PathLike | None = None,
     annotations: PathLike | None = None,
     **settings: Any,
@@ -112,10 +114,18 @@ def evaluate(
 
     `annotations` and an `ontology` add enrichment and BIOQ. `settings` are those of docs/triq.md,
     and the options of `read`. A list or dictionary of solutions gives a `Comparison`.
+
+    Against a biomarker truth or data set it also scores selections of features: names, a mask,
+    scores or a table. See docs/biomarkers.md.
     """
     from trilode.metrics.evaluation import Evaluation
     from trilode.metrics.scores import Comparison
+    from trilode.metrics.selection_results import evaluate_selections
 
+    truth = truth.truth if isinstance(truth, Dataset) else truth
+    roles = data.truth if truth is None and isinstance(data, Dataset) else truth
+    if (selected := evaluate_selections(solution, roles, settings)) is not None:
+        return selected
     evaluation = Evaluation(_unwrapped(data), truth, ontology, annotations, settings)
     if isinstance(solution, list | tuple):
         names = [str(n if isinstance(s, Solution) else s) for n, s in enumerate(solution)]

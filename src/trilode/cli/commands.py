@@ -130,7 +130,9 @@ def mine(
 def evaluate(
     solutions: Annotated[list[Path], typer.Argument(metavar="SOLUTION...")],
     data: Annotated[Path | None, _file("--data", "DATA", "For coherence, TRIQ and chance.")] = None,
-    truth: Annotated[Path | None, _file("--truth", "TRUTH", "Ours, or G-Tric's JSON.")] = None,
+    truth: Annotated[
+        Path | None, _file("--truth", "TRUTH", "Our or G-Tric's JSON, or features.csv.")
+    ] = None,
     ontology: Annotated[Path | None, _file("--ontology", "OBO", "The Gene Ontology.")] = None,
     annotations: Annotated[
         Path | None, _file("--annotations", "GAF", "GAF, GMT or a table of genes and terms.")
@@ -146,7 +148,7 @@ def evaluate(
     *,
     reading: Any,
 ) -> None:
-    """Score solutions against a truth or the data, and compare them."""
+    """Score solutions or feature selections, and compare them."""
     from trilode.cli import tables
     from trilode.io.files import check_free
     from trilode.metrics.scores import FILES

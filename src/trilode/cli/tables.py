@@ -15,9 +15,11 @@ from trilode.io.reading import listing
 
 if TYPE_CHECKING:
     from trilode.metrics.scores import Comparison, Scores
+    from trilode.metrics.selection_results import SelectionComparison
     from trilode.model.solution import Solution
 
 _MOST_ROWS = 30
+_MOST_COLUMNS = 6
 _TERMS = 3
 
 
@@ -95,7 +97,12 @@ def show_matches(scores: Scores) -> None:
 
 def show_comparison(compared: Comparison) -> None:
     """All that `evaluate` has to say, about one solution or several."""
+    from trilode.metrics.selection_results import SelectionComparison
+
     first, several = next(iter(compared.scores.values())), len(compared.scores) > 1
+    if isinstance(compared, SelectionComparison):
+        _show_selections(compared)
+        return
     judged = "weights" in first.settings
     if first.planted_records and not several:
         show_matches(first)
@@ -107,6 +114,23 @@ def show_comparison(compared: Comparison) -> None:
     elif not first.planted_records and not several:
         show_clusters(first.cluster_records)
         print()
+    _show_summaries(compared)
+
+
+def _show_selections(compared: SelectionComparison) -> None:
+    first, *others = compared.scores.values()
+    for records in [] if others else filter(None, (first.cluster_records, first.planted_records)):
+        _show_first(list(records[0]), [list(record.values()) for record in records])
+        print()
+    if len(others) < _MOST_COLUMNS:
+        _show_summaries(compared)
+    if others:
+        print()
+        together = list(compared.summary.items())[: 1 if len(others) < _MOST_COLUMNS else None]
+        show(["score", f"of all {len(others) + 1}"], (r for r in together if r[1] is not None))
+
+
+def _show_summaries(compared: Comparison) -> None:
     names = dict.fromkeys(name for one in compared.scores.values() for name in one.summary)
     rows = [[name, *(one.summary.get(name) for one in compared.scores.values())] for name in names]
     show(["score", *compared.scores], (row for row in rows if set(row[1:]) != {None}))

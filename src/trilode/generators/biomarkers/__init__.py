@@ -1,0 +1,1 @@
+"""Samples in classes, with markers, pseudo-class features and random features."""
