@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import os
 import re
 from collections import Counter
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 ROLES = ("marker", "pseudo", "random")
 _TEXT = (".csv", ".tsv", ".txt", ".tab")
 _TABLES = (*_TEXT, ".parquet", ".xlsx", ".xls", ".ods")
+_ROW_NUMBER = re.compile(r'^"?\d+"?[\t,; ]+')  # as pandas and R write them
 _COLUMNS = ("feature", "role", "group", "signal", "effect")
 
 
@@ -192,14 +192,13 @@ def _lone_column(text: str) -> list[str] | None:
     """The names in what is too plain to be read as a table: one column, or only a header."""
     lines = [line for line in (raw.strip(" \t,;") for raw in text.splitlines()) if line]
     for at, line in enumerate(lines):
-        header = re.split(r"\s*[\t,;|]\s*", line.replace('"', "").casefold())
-        if "feature" in header:
-            if len(header) > 1 or any(re.match(r'"?\d+"?[\t,;]', row) for row in lines[at:][:2]):
-                return None if lines[at + 1 :] else []  # pandas and R number the rows
-            try:
-                return [unescape(row[0]) for row in csv.reader(lines[at + 1 :], delimiter="\0")]
-            except csv.Error as error:
-                raise TrilodeError(f"this is not a text table: {error}") from None
+        header = re.split(r"\s*[\t,;|]\s*", line.replace('"', "").strip(",;").casefold())
+        if "feature" not in header:
+            continue
+        if len(header) > 1:
+            return None if lines[at + 1 :] else []
+        names = (_ROW_NUMBER.sub("", row).strip('"') for row in lines[at + 1 :])
+        return [unescape(name.replace('""', '"')) for name in names]
     raise TrilodeError("found no column 'feature'; write that header above the names")
 
 

@@ -7,30 +7,39 @@ import numpy as np
 
 from trilode.generators.biomarkers.correlation import Placed
 from trilode.generators.biomarkers.panel import pooled_sds
+from trilode.generators.biomarkers.population import Population
 from trilode.model.arrays import Floats, Indices
-from trilode.model.blocks import Blocks
+from trilode.model.blocks import row_blocks, rows_per_block
+from trilode.runtime.threads import in_parallel
 
 Sums = tuple[Floats | float, ...]
 
+_RUN_ROWS = 128
+_TILE_CELLS = 2**16  # fits in a core's cache
+
 
 class Achieved:
-    """Statistics of the data by class. Gaps are left out."""
+    """Statistics by label, without the gaps. Values that were not `kept` are drawn again."""
 
-    def __init__(self, blocks: Blocks, labels: Indices, n_classes: int, centres: Floats) -> None:
-        """`centres` lie near the columns' values, which keeps sums of squares accurate."""
-        self._blocks, self._labels, self._n_classes = blocks, labels, n_classes
-        shifted = bool(centres.any())
+    def __init__(self, population: Population, kept: Floats | None) -> None:
+        self._population, self._kept = population, kept
+        width = population.shape[1]
+        # Sums of squares stay accurate when they are taken around a point near the values.
+        centres = np.concatenate([panel.means[0] for panel in population.panels])[population.order]
 
-        def moments(_: int, values: Floats) -> Sums:
-            if shifted:
-                values -= centres
-            sums, counts = values.sum(axis=0), float(len(values))
-            if np.isnan(sums).any():
-                seen = _without_gaps(values)
-                return seen.sum(axis=0), values.sum(axis=0), _squares(values)
-            return counts, sums, _squares(values)
+        def moments(_: int, values: Floats, rows: Indices) -> Sums:
+            counts, sums, squares = np.full((3, width), float(len(rows)))
+            step = max(64, _TILE_CELLS // len(rows))
+            for columns in (slice(start, start + step) for start in range(0, width, step)):
+                tile = values[rows, columns]
+                if centres[columns].any():
+                    tile -= centres[columns]
+                if population.spec.missing:
+                    counts[columns] = _without_gaps(tile).sum(axis=0)
+                sums[columns], squares[columns] = tile.sum(axis=0), _squares(tile)
+            return counts, sums, squares
 
-        self._counts, sums, squares = self._summed(moments, [len(centres)] * 3)
+        self._counts, sums, squares = self._summed(moments, [width] * 3)
         with np.errstate(all="ignore"):
             self.means = centres + sums / self._counts
             self._squares = np.maximum(squares - sums**2 / self._counts, 0)
@@ -62,14 +71,18 @@ class Achieved:
             scales = np.sqrt(self._counts[:, columns] / self._squares[:, columns])
         scales[np.isinf(scales)] = np.nan
 
-        def products(label: int, values: Floats) -> Sums:
-            values -= means[label]
-            values *= scales[label]
-            if not np.isnan(values.sum()):  # every row has the same pairs
-                pairs = _products(np.ones((1, len(columns))), groups[label])
-                return *_products(values, groups[label]), *(len(values) * n for n in pairs)
-            seen = _without_gaps(values)
-            return *_products(values, groups[label]), *_products(seen, groups[label])
+        # Without gaps, every row has the same pairs.
+        pairs = [_products(np.ones((1, len(columns))), own) for own in groups]
+
+        def products(label: int, values: Floats, rows: Indices) -> Sums:
+            own = values[rows]
+            own -= means[label]
+            own *= scales[label]
+            if self._population.spec.missing:
+                counts: Sums = _products(_without_gaps(own), groups[label])
+            else:
+                counts = tuple(len(rows) * count for count in pairs[label])
+            return *_products(own, groups[label]), *counts
 
         sums = self._summed(products, [len(columns), 1] * 2, columns)
         with np.errstate(all="ignore"):
@@ -77,19 +90,25 @@ class Achieved:
 
     def _summed(
         self,
-        work: Callable[[int, Floats], Sums],
+        work: Callable[[int, Floats, Indices], Sums],
         widths: Sequence[int],
         columns: Indices | None = None,
     ) -> list[Floats]:
-        """By class, the totals of what `work` gives for a copy of each block's rows of it."""
+        """By label, the totals of `work(label, values, its rows)` over runs of blocks."""
+        population, kept, shape = self._population, self._kept, self._population.shape
+        join = 1 if kept is None else max(1, _RUN_ROWS // rows_per_block(shape))
+        if columns is not None:  # these are copied, so keep to the size of a block
+            join = min(join, shape[1] // len(columns))
 
-        def on_block(rows: slice, values: Floats) -> dict[int, Sums]:
-            labels = self._labels[rows]
-            values = values if columns is None else values.take(columns, axis=1, mode="clip")
-            return {k: work(k, values[labels == k]) for k in np.unique(labels).tolist()}
+        def on_run(rows: slice) -> dict[int, Sums]:
+            labels = population.labels[rows]
+            values = population.draw(rows) if kept is None else kept[rows]
+            values = values if columns is None else values.take(columns, 1)
+            present = np.unique(labels).tolist()
+            return {k: work(k, values, np.flatnonzero(labels == k)) for k in present}
 
-        totals = [np.zeros((self._n_classes, width)) for width in widths]
-        for result in self._blocks.map(on_block, "Measuring"):
+        totals = [np.zeros((len(population.spec.classes), width)) for width in widths]
+        for result in in_parallel(on_run, row_blocks(shape, join), "Measuring"):
             for label, sums in result.items():
                 for total, part in zip(totals, sums, strict=True):
                     total[label] += part

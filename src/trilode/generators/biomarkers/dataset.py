@@ -17,11 +17,12 @@ from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats
 from trilode.model.arrays import Array, Floats, Indices, members_of
-from trilode.model.blocks import Blocks
+from trilode.model.blocks import Blocks, row_blocks
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout, check_cells
 from trilode.model.errors import note
 from trilode.model.solution import Solution
+from trilode.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,10 +89,9 @@ class BiomarkerDataset(Dataset):
 
     @cached_property
     def truth(self) -> Solution:
-        population, blocks = self._population, self.blocks()
-        if math.prod(population.shape) <= _KEPT_CELLS:
-            blocks = Blocks(self._layout, self._values.__getitem__)
-        features, classes = described(population, blocks)
+        population = self._population
+        kept = self._values if math.prod(population.shape) <= _KEPT_CELLS else None
+        features, classes = described(population, kept)
         markers = population.positions[population.spans[0]]
         parts: dict[str | None, Indices] = {
             placed.name: markers[placed.columns] for placed in population.markers.groups
@@ -111,10 +111,12 @@ class BiomarkerDataset(Dataset):
 
     @cached_property
     def _values(self) -> Floats:
-        """Without xarray, which `xy` does not need."""
-        check_cells(self._population.shape)
-        values = np.empty(self._population.shape)
-        self.blocks().run(values.__setitem__, "Building")
+        """Drawn in place, and without xarray, which `xy` does not need."""
+        population = self._population
+        check_cells(population.shape)
+        values, blocks = np.empty(population.shape), row_blocks(population.shape)
+        for _ in in_parallel(lambda rows: population.draw(rows, values[rows]), blocks, "Building"):
+            pass
         return values
 
     @cached_property

@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 
 from trilode.generators.biomarkers.achieved import Achieved
-from trilode.generators.biomarkers.panel import Panel
 from trilode.generators.biomarkers.population import Population
 from trilode.generators.biomarkers.spec import class_names
 from trilode.model.arrays import Array, Floats
-from trilode.model.blocks import Blocks
 
 Columns = dict[str, list[Any]]
 
@@ -37,11 +35,10 @@ def signals(population: Population) -> Array:
     return signal
 
 
-def described(population: Population, blocks: Blocks) -> tuple[Columns, list[dict[str, Any]]]:
+def described(population: Population, kept: Floats | None) -> tuple[Columns, list[dict[str, Any]]]:
     """The features, in the order of the data's columns, and the classes."""
     names, markers = class_names(population.spec.classes), population.markers
-    centres = np.concatenate([panel.means[0] for panel in population.panels])[population.order]
-    achieved = Achieved(blocks, population.labels, len(names), centres)
+    achieved = Achieved(population, kept)
     effects = np.zeros((len(names), population.shape[1]))
     effects[:, : markers.count] = markers.effects
     shown = achieved.effects[:, population.positions]
@@ -108,7 +105,7 @@ def _correlations(population: Population, achieved: Achieved) -> tuple[dict[str,
         if not panel.groups:
             continue
         held = [own.groups for own in panel.correlations] * (len(names) // len(panel.classes))
-        grouped = slice(span.start, span.start + _grouped(panel))
+        grouped = slice(span.start, span.start + panel.grouped)
         values[2, :, grouped], between = achieved.correlations(held, population.positions[grouped])
         for label, groups in enumerate(held):
             for placed in groups:
@@ -121,10 +118,6 @@ def _correlations(population: Population, achieved: Achieved) -> tuple[dict[str,
         for row, title in enumerate(titles)
     }
     return columns, between if population.markers.groups else np.full(len(names), np.nan)
-
-
-def _grouped(panel: Panel) -> int:
-    return sum(placed.group.size for placed in panel.groups)
 
 
 def _plain(column: Array) -> list[Any]:

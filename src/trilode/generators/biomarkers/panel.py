@@ -32,6 +32,7 @@ class Panel:
         self.classes = self._classes(spec)
         self.sizes = apportioned(int(spec.class_sizes.sum()), [c.samples for c in self.classes])
         self.groups = [placed for placed in grouping.groups.values() if placed.group.role == role]
+        self.grouped = sum(placed.group.size for placed in self.groups)
         self.correlations = [
             Correlations(
                 grouping.held_by(f"{self._key}.{number}.", role),
@@ -56,18 +57,28 @@ class Panel:
         self.effects = np.where(self.multiplied, (self.means - self.baseline) / pooled, changes)
         self.fold_changes = np.where(self.multiplied, changes, np.nan)
 
-    def shape(self, normals: Floats, labels: Indices, rng: np.random.Generator) -> None:
-        """Turn independent standard normals into samples of these classes, in place."""
-        present = np.unique(labels).tolist()
-        for label in present:
-            rows = slice(None) if len(present) == 1 else labels == label
+    def shaped(self, normals: Floats, labels: Indices, rng: np.random.Generator) -> Floats:
+        """Samples of these classes, from independent standard normals, which it overwrites."""
+        for label in np.unique(labels).tolist() if self.count else ():
+            rows = labels == label
             values = normals[rows]
             self.correlations[label].mix(values, rng)
             values = self.classes[label].margin.shaped(values)
-            if (self.sds[label] != 1).any() or self.means[label].any():
-                values *= self.sds[label]
-                values += self.means[label]
+            values *= self.sds[label]
+            values += self.means[label]
             normals[rows] = values
+        return normals
+
+    def shape_as_noise(self, normals: Floats, grouped: Indices, rng: np.random.Generator) -> None:
+        """Give any number of columns the one class's distribution, and some of them its groups."""
+        only = self.classes[0]
+        if self.groups:
+            members = normals.take(grouped, 1)
+            self.correlations[0].mix(members, rng)
+            normals[:, grouped] = members
+        if (only.distribution, only.sd, self.baseline) != ("normal", 1, 0):
+            np.multiply(only.margin.shaped(normals), only.sd, out=normals)
+            normals += self.baseline
 
     def _classes(self, spec: BiomarkerSpec) -> Sequence[Class]:
         if self.role == "random":

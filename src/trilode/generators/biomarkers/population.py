@@ -22,8 +22,8 @@ class Population:
         self.markers = Panel(spec, grouping, "marker", seed)
         level = self.markers.baseline  # for all, so that a feature's level tells nothing
         self.pseudo = Panel(spec, grouping, "pseudo", seed, level)
-        random = Panel(spec, grouping, "random", seed, 0 if spec.random else level)
-        self.panels = self.markers, self.pseudo, random
+        self.random = Panel(spec, grouping, "random", seed, 0 if spec.random else level)
+        self.panels = self.markers, self.pseudo, self.random
         ends = np.cumsum([panel.count for panel in self.panels]).tolist()
         self.spans = [slice(end - p.count, end) for p, end in zip(self.panels, ends, strict=True)]
 
@@ -45,25 +45,32 @@ class Population:
         self.batched = np.zeros(self.shape[1], bool)
         if spec.batches:
             self.batches, self.batched = self._batches(spec.batches), self._affected(spec.batches)
-            self._batch_effects = self._drawn_batch_effects(spec.batches)
+            self._batch_effects = self._drawn_batch_effects(spec.batches).take(self.order, 1)
 
-    def draw(self, rows: slice) -> Floats:
-        """One block of the data. Each part has its own stream, so changing one leaves the rest."""
+    def draw(self, rows: slice, out: Floats | None = None) -> Floats:
+        """One block of the data. Batches and gaps have their own streams, and leave the rest.
+
+        Most features are single random ones, so all columns are first made as those, in place.
+        """
         block, classes = rows.start // rows_per_block(self.shape), self.classes[rows]
-        hidden = classes, self.pseudo_classes[rows], np.zeros_like(classes)
-        parts = []
-        for panel, labels in zip(self.panels, hidden, strict=True):
-            rng = stream(self._seed, panel.role, block)
-            parts.append(rng.standard_normal((len(labels), panel.count)))
-            panel.shape(parts[-1], labels, rng)
-        values = np.hstack(parts)
+        rng = stream(self._seed, "values", block)
+        values = rng.standard_normal((len(classes), self.shape[1]), out=out)
+        markers, pseudo, random = (self.positions[span] for span in self.spans)
+        planted = [
+            (markers, self.markers.shaped(values.take(markers, 1), classes, rng)),
+            (pseudo, self.pseudo.shaped(values.take(pseudo, 1), self.pseudo_classes[rows], rng)),
+        ]
+        if self.random.count:
+            self.random.shape_as_noise(values, random[: self.random.grouped], rng)
+        for columns, own in planted:
+            values[:, columns] = own
         if self.spec.batches:
             apply = np.add if self.spec.batches.kind == "additive" else np.multiply
             apply(values, self._batch_effects[self.batches[rows]], out=values)
         if self.spec.missing:
             chances = stream(self._seed, "missing", block).random(values.shape, np.float32)
             values[chances < self.spec.missing] = np.nan
-        return values.take(self.order, axis=1, mode="clip") if self.spec.shuffle else values
+        return values
 
     def _check_size(self) -> None:
         spec, features = self.spec, self.shape[1]
