@@ -19,6 +19,7 @@ from trilode.model.solution import Solution
 from trilode.plots.style import evenly, some_of
 
 _SAMPLE = 20_011
+_LARGEST = 1e150  # differences and squares of such numbers are still finite
 
 
 def unwrapped(data: Any) -> Any:
@@ -56,7 +57,11 @@ class Mined:
     def numbers(self, box: Box) -> Floats:
         """These cells, with NaN for the missing and the infinite."""
         cells = codes_as_numbers(self.values[np.ix_(*box)])
-        return np.where(np.isfinite(cells), cells, np.nan)
+        return np.where(np.isfinite(cells), cells.clip(-_LARGEST, _LARGEST), np.nan)
+
+    @cached_property
+    def alphabet(self) -> list[str]:
+        return self.layout.alphabets[0]
 
     @cached_property
     def usual_range(self) -> tuple[float, float]:
@@ -66,7 +71,7 @@ class Mined:
 
 
 def central_range(values: Floats) -> tuple[float, float]:
-    finite = values[np.isfinite(values)]
+    finite = values[np.isfinite(values)].clip(-_LARGEST, _LARGEST)
     if not len(finite):
         return np.nan, np.nan
     low, high = np.quantile(finite, [0.01, 0.99], method="nearest")
@@ -83,11 +88,16 @@ class Excerpt:
     """Of the axes, each saying how much of it is shown."""
 
     @classmethod
-    def of(cls, cluster: Cluster, mined: Mined, most: tuple[int, ...]) -> "Excerpt":
-        box = tuple(a[evenly(len(a), n)] for a, n in zip(cluster.indices, most, strict=False))
+    def of(
+        cls, cluster: Cluster, mined: Mined, roles: tuple[int, int, int], most: tuple[int, int, int]
+    ) -> "Excerpt":
+        """With the data's axes in the order of `roles`, and at `most` so many of each."""
+        box = tuple(
+            members[evenly(len(members), most[roles.index(axis)])]
+            for axis, members in enumerate(cluster.indices)
+        )
         values = mined.numbers(box)
-        labels = [mined.labels(axis, indices) for axis, indices in enumerate(box)]
-        names = list(map(some_of, mined.layout.dims, values.shape, cluster.shape))
-        if values.ndim == 2:
-            return cls(values[:, :, None], [*labels, [""]], [*names, ""])
-        return cls(values, labels, names)
+        labels = [*(mined.labels(axis, indices) for axis, indices in enumerate(box)), [""]]
+        names = [*map(some_of, mined.layout.dims, values.shape, cluster.shape), ""]
+        values = np.atleast_3d(values).transpose(roles)
+        return cls(values, [labels[axis] for axis in roles], [names[axis] for axis in roles])

@@ -4,6 +4,7 @@ from trilode.plots.page import Column
 
 HEADLINE = {
     "n_clusters": ("Clusters", "in the solution"),
+    "f1": ("F1", "against the truth; 1 is best"),
     "accuracy": ("Accuracy", "share of steps given the right process"),
     "recovery": ("Recovery", "of the planted clusters; 1 is best"),
     "relevance": ("Relevance", "of the found clusters; 1 is best"),
@@ -21,7 +22,9 @@ _PLACE = [
     Column("stage", "Stage", "Its stage of time."),
     Column("process", "Process", "Blocks with the same number follow one Markov chain."),
 ]
-_JACCARD = Column("jaccard", "Jaccard", "The cells in both clusters, over those in either.")
+_JACCARD = Column(
+    "jaccard", "Jaccard", "The cells in both clusters, over those in either.", decimals=3
+)
 _SCORES = {
     "explained": ("Explained", "The share of the variance that the best pattern explains."),
     "triq": ("TRIQ", "The weighted mean of GRQ, PEQ, SPQ and, with annotations, BIOQ."),
@@ -43,34 +46,34 @@ TERMS = [
 ]
 PATTERNS = [
     Column("text", "Pattern"),
-    Column("inside", "Inside", "The share of the cluster's rows that show it."),
-    Column("outside", "Outside", "The share of the other rows that show it."),
+    Column("inside", "Inside", "The share of the cluster's rows that show it.", decimals=3),
+    Column("outside", "Outside", "The share of the other rows that show it.", decimals=3),
 ]
 
 
-def _described(first: Column, dims: tuple[str, ...]) -> list[Column]:
-    sizes = zip(("rows", "columns", "contexts"), dims, strict=False)
-    lengths = [Column(key, dim[:1].upper() + dim[1:]) for key, dim in sizes]
-    return [first, Column("pattern", "Pattern", _PATTERN), *_PLACE, *lengths]
+def _described(name: str) -> list[Column]:
+    shape = Column("shape", "Shape", "Its length on each axis. It sorts by cells.")
+    return [Column("cluster", name), shape, Column("pattern", "Pattern", _PATTERN), *_PLACE]
 
 
-def of_clusters(dims: tuple[str, ...], own_scores: list[str]) -> list[Column]:
-    columns = _described(Column("cluster", "Cluster"), dims)
-    columns += [Column(name, name, "The method's own score.") for name in own_scores]
+def of_clusters(own_scores: list[str]) -> list[Column]:
+    columns = _described("Cluster")
     columns += [Column("match", "Planted", "The planted cluster that matches it best."), _JACCARD]
     columns.append(Column("best_pattern", "Fits", "The pattern that fits its cells best."))
     for name, (head, meaning) in _SCORES.items():
-        columns.append(Column(name, head, meaning))
+        columns.append(Column(name, head, meaning, decimals=3))
         if name in _WITH_CHANCE:
             meaning = f"{head} in random clusters of the same shape."
-            columns.append(Column(f"{name}_chance", "chance", meaning, faint=True))
+            columns.append(Column(f"{name}_chance", "chance", meaning, faint=True, decimals=3))
     meaning = "The chance that so many rows are so alike, corrected over the clusters (FDR)."
-    return [*columns, Column("trisig_p_fdr", "TriSig p", meaning)]
+    columns.append(Column("trisig_p_fdr", "TriSig p", meaning))
+    columns += [Column(name, name, "The method's own score.") for name in own_scores]
+    return [*columns, Column("term", "Top term", "The first term, if its FDR is 0.05 or less.")]
 
 
-def of_planted(dims: tuple[str, ...]) -> list[Column]:
+def of_planted() -> list[Column]:
     return [
-        *_described(Column("cluster", "Planted"), dims),
+        *_described("Planted"),
         Column("findable", "Findable", "Whether any method could tell it from chance."),
         Column("match", "Found", "The found cluster that matches it best."),
         _JACCARD,

@@ -1,6 +1,7 @@
 """A checkerboard of groups and stages, its transition matrices, and the search that found it."""
 
 import itertools
+from collections import Counter
 
 import numpy as np
 from matplotlib import colormaps
@@ -8,12 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
+from trilode.model.arrays import Floats, Indices
 from trilode.model.chains import order_of
 from trilode.model.solution import Solution
 from trilode.plots import style
 from trilode.plots.cells import cluster_of
 
-_MOST_WRITTEN = 150
+_MOST_WRITTEN, _MOST_RULED, _LONGEST_STATE = 150, 40, 8
+_UNCOLOURED = "#d5dae1"
 _TRACED = {"score": "log marginal likelihood", "mincombo": "mincombo"}
 
 
@@ -34,11 +37,9 @@ def checkerboard(solution: Solution, *, ax: Axes | None = None) -> Axes:
         raise style.NothingToDrawError("a checkerboard needs the blocks of bbcd or a Markov truth")
     sizes = dict(sorted((block.details["group"], block.shape[0]) for block in solution))
     steps = max(block.indices[-1][-1] for block in solution) + 1
-    processes = np.full((len(sizes), steps), -1)
+    processes, rows = np.full((len(sizes), steps), -1), list(sizes)
     for block in solution:
-        processes[list(sizes).index(block.details["group"]), block.indices[-1]] = block.details[
-            "process"
-        ]
+        processes[rows.index(block.details["group"]), block.indices[-1]] = block.details["process"]
     ax = style.axes(ax, 4.4, np.clip(0.45 * len(sizes), 2, 5))
     style.frameless(ax)
     width, height = style.inches(ax)
@@ -46,14 +47,12 @@ def checkerboard(solution: Solution, *, ax: Axes | None = None) -> Axes:
     shares = np.array(list(sizes.values())) / sum(sizes.values())
     shares = shares.clip(min(style.LINE * 1.3 / height, 1 / len(sizes)))
     edges = np.cumsum([0, *shares / shares.sum()])
-    palette = np.array([to_rgb(colour) for colour in style.PALETTE])
-    palette = np.vstack([palette, 0.55 + 0.45 * palette])
-    colours = np.where(processes[..., None] < 0, 1, palette[processes % len(palette)])
+    colours = _colours(solution, processes)
     for row, (top, bottom) in enumerate(itertools.pairwise(edges)):
-        ax.imshow(
-            colours[[row]], extent=(0, steps, bottom, top), aspect="auto", interpolation="none"
-        )
+        style.paint(ax, colours[[row]], (0, steps, bottom, top))
         ends = np.flatnonzero(np.diff(processes[row], prepend=-2, append=-2))
+        if len(ends) <= _MOST_RULED:
+            ax.vlines(ends[1:-1], top, bottom, color="white", linewidth=1)
         for start, end in itertools.pairwise(ends):
             process = processes[row, start]
             room = (end - start) / steps * width / style.LETTER - len(str(process))
@@ -66,12 +65,24 @@ def checkerboard(solution: Solution, *, ax: Axes | None = None) -> Axes:
     names = np.array([f"{group} ({size:,})" for group, size in sizes.items()])
     ax.set_yticks(((edges[:-1] + edges[1:]) / 2)[named], names[named])
     style.label_columns(ax, [str(solution.labels[-1].get(step, step)) for step in range(steps)])
-    style.name_axes(ax, solution.dims[-1], "group (size)")
-    return ax
+    return style.finish(ax, solution.dims[-1], "group (size)")
+
+
+def _colours(solution: Solution, processes: Indices) -> Floats:
+    """If colours are too few for all processes, they go to those that the most blocks share."""
+    uses = Counter(block.details["process"] for block in solution)
+    coloured = sorted(uses)
+    if len(uses) > len(style.PALETTE):
+        coloured = [process for process, count in uses.most_common() if count > 1]
+    colours = np.ones((*processes.shape, 3))
+    colours[processes >= 0] = to_rgb(_UNCOLOURED)
+    for process, colour in zip(coloured, style.PALETTE, strict=False):
+        colours[processes == process] = to_rgb(colour)
+    return colours
 
 
 def transitions(solution: Solution, cluster: int = 0, *, ax: Axes | None = None) -> Axes:
-    """A block's chance of each next state. A state that the block never leaves from is grey."""
+    """A block's chance of each next state. A state that it never shows is grey."""
     block = cluster_of(solution, cluster).details
     try:
         matrix = np.array(
@@ -84,28 +95,32 @@ def transitions(solution: Solution, cluster: int = 0, *, ax: Axes | None = None)
         raise style.NothingToDrawError(
             "transitions need a block of bbcd or a Markov truth"
         ) from None
-    origins = itertools.product(states, repeat=order_of(*matrix.shape))
     rows, columns = matrix.shape
     ax = style.axes(ax, np.clip(0.34 * columns, 1.4, 4.4), np.clip(0.3 * rows, 1.3, 4.4))
     style.frameless(ax)
     colours = colormaps["Blues"].with_extremes(bad=style.MISSING)
-    extent = (0, columns, rows, 0)
-    image = ax.imshow(
-        matrix, colours, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="none"
-    )
+    image = style.paint(ax, matrix, (0, columns, rows, 0), cmap=colours, vmin=0, vmax=1)
     cell = np.divide(style.inches(ax), (columns, rows))
     if matrix.size <= _MOST_WRITTEN and (cell > (3.5 * style.LETTER, style.LINE)).all():
         for row, column in np.argwhere(matrix >= 0.005):
             chance = matrix[row, column]
-            text = "1" if chance >= 0.995 else f"{chance:.2f}"[1:]
-            style.write_on(ax, column + 0.5, row + 0.5, text, colours(chance))
-    style.label_rows(ax, [" → ".join(origin) for origin in origins])
-    style.label_columns(ax, states)
+            style.write_on(ax, column + 0.5, row + 0.5, style.short(chance), colours(chance))
+    _name_states(ax, states, order_of(rows, columns))
     style.colour_bar(ax, image, "probability", ticks=[0, 0.5, 1])
     if unseen.any():
         style.key(ax, [("not seen", style.MISSING)], low=True)
-    style.name_axes(ax, "to state", "from state")
-    return ax
+    return style.finish(ax, "to state", "from state")
+
+
+def _name_states(ax: Axes, states: list[str], order: int) -> None:
+    """Long names are numbered, and written out on one side only."""
+    short = in_full = states
+    if max(map(len, states)) > _LONGEST_STATE:
+        short = list(map(str, range(len(states))))
+        in_full = [f"{state} ({number})" for number, state in enumerate(states)]
+    pasts = [" → ".join(past) for past in itertools.product(short, repeat=order)]
+    style.label_rows(ax, in_full if order == 1 else pasts, most=70)
+    style.label_columns(ax, short if order == 1 else in_full)
 
 
 def trace(solution: Solution, y: str = "score", *, ax: Axes | None = None) -> Axes:
@@ -119,8 +134,7 @@ def trace(solution: Solution, y: str = "score", *, ax: Axes | None = None) -> Ax
     ax.margins(0.06, 0.15)
     ax.grid(axis="y", color=style.PALE)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_locator(MaxNLocator(5))
+    ax.yaxis.set_major_locator(style.round_ticks())
     ax.ticklabel_format(useOffset=False)
     ending = f"ends with {steps[-1]['groups']} × {steps[-1]['stages']} blocks"  # noqa: RUF001
-    style.name_axes(ax, f"step of the search, which {ending}", _TRACED.get(y, y))
-    return ax
+    return style.finish(ax, f"step of the search, which {ending}", _TRACED.get(y, y))

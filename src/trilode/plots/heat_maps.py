@@ -1,123 +1,178 @@
 """A cluster's cells as colours, with one panel for each context."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.colors import Normalize, to_rgba_array
 
+from trilode.io.reading import position
 from trilode.model.arrays import Array, Floats, Indices
+from trilode.model.cluster import Cluster
 from trilode.model.solution import Solution
 from trilode.plots import style
 from trilode.plots.cells import Excerpt, Mined, central_range, cluster_of
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_PANELS = 300, 600, 12
-_MOST_KEYED, _MOST_WRITTEN = 12, 400
+_MOST_ROWS, _MOST_COLUMNS, _MOST_PANELS = 250, 600, 12
+_MOST_NAMED_ROWS, _MOST_KEYED, _MOST_WRITTEN = 32, 12, 400
+_RANKS = {
+    "commonest": style.BLUE,
+    "second": style.ORANGE,
+    "third": style.PINK,
+    "other": style.YELLOW,
+}
+
+
+class _Paint(NamedTuple):
+    pixels: Array
+    """The colour of each cell, as RGBA bytes."""
+    keyed: list[tuple[str, Any]]
+    title: str = ""
 
 
 def heatmap(
-    solution: Solution, data: Any, cluster: int = 0, *, sort: bool = True, ax: Axes | None = None
+    solution: Solution,
+    data: Any,
+    cluster: int = 0,
+    *,
+    by: str | None = None,
+    sort: bool = True,
+    ax: Axes | None = None,
 ) -> Axes:
     """The cells of one cluster, context by context. `sort` puts similar rows together.
 
+    `by` names the axis that gives the panels: the third, unless it is the longer and has over 12.
     The colours span the usual values of all the data, so that a flat cluster looks flat. A cluster
     that is too large to draw is thinned evenly, and the axes say by how much.
     """
     chosen, mined = cluster_of(solution, cluster), Mined.of(solution, data)
-    panels = min(_MOST_PANELS, (*chosen.shape, 1)[2])
-    shown = Excerpt.of(chosen, mined, (_MOST_ROWS, _MOST_COLUMNS // panels, panels))
+    roles = _roles(chosen, mined, by)
+    panels = min(_MOST_PANELS, (*chosen.shape, 1)[roles[2]])
+    shown = Excerpt.of(chosen, mined, roles, (_MOST_ROWS, _MOST_COLUMNS // panels, panels))
+    row_names, column_names, heads = shown.labels
     rows, columns, _ = shown.values.shape
     order = _by_likeness(shown.values, mined.layout.symbolic) if sort else np.arange(rows)
     values = shown.values[order]
-    width = np.clip(panels * max(0.3 * columns, 0.8), 2.4, 8.8)
-    ax = style.axes(ax, width, np.clip(0.2 * rows, 1.1, 3.3))
+    height = max(1.1, 0.14 * rows) if rows <= _MOST_NAMED_ROWS else 2.6
+    ax = style.axes(ax, np.clip(panels * max(0.3 * columns, 0.8), 2.4, 8.6), height)
     style.frameless(ax)
 
     gap = 0.08 * columns * panels / style.inches(ax)[0]
-    starts = (np.arange(panels) * (columns + gap)).tolist()
+    starts = np.arange(panels) * (columns + gap)
     span = starts[-1] + columns
     cell = np.divide(style.inches(ax), (span, rows))
-    missing = [("missing", style.MISSING)] * bool(np.isnan(values).any())
-    if mined.layout.symbolic:
-        pixels = _paint_symbols(ax, values, mined, missing, starts, cell)
+    if not mined.layout.symbolic:
+        paint = _paint_numbers(ax, values, mined)
+    elif mined.layout.attrs.get("ordered") or len(mined.alphabet) <= len(style.PALETTE):
+        paint = _paint_symbols(values, mined)
     else:
-        pixels = _paint_numbers(ax, values, mined)
-        if missing:
-            style.key(ax, missing, low=True)
+        paint, commonest = _paint_ranks(values, mined.alphabet)
+        column_names = [f"{name}: {top}" for name, top in zip(column_names, commonest, strict=True)]
+    missing = np.isnan(values)
+    pixels = np.where(missing[..., None], _bytes([style.MISSING]), paint.pixels)
     for panel, start in enumerate(starts):
-        extent = (start, start + columns, rows, 0)
-        ax.imshow(pixels[:, :, panel], extent=extent, aspect="auto", interpolation="none")
-    if missing and cell.min() > 0.06:  # grey alone could pass for a value
-        row, column, panel = np.nonzero(np.isnan(values))
+        style.paint(ax, pixels[:, :, panel], (start, start + columns, rows, 0))
+    if missing.any() and cell.min() > 0.05:  # grey alone could pass for a value
+        down, across, within = np.nonzero(missing)
         size = min(4, 45 * cell.min())
-        ax.plot(
-            np.take(starts, panel) + column + 0.5, row + 0.5, "x", c=style.INK, ms=size, mew=0.5
-        )
-    ax.set(xlim=(0, span), ylim=(rows, 0))
+        ax.plot(starts[within] + across + 0.5, down + 0.5, "x", c=style.INK, ms=size, mew=0.5)
+    if mined.layout.symbolic and values.size <= _MOST_WRITTEN:
+        _write_symbols(ax, values, mined.alphabet, pixels, starts, cell)
+    if keyed := paint.keyed + [("missing", style.MISSING)] * bool(missing.any()):
+        style.key(ax, keyed, paint.title, low=not paint.keyed)
+    ax.set(xlim=(0, span), ylim=(rows, 0), yticks=[])
 
-    row_names, column_names, heads = shown.labels
-    if cell[1] > style.LINE / 4:
+    if named := style.rows_fit(ax, rows):
         style.label_rows(ax, [row_names[row] for row in order])
+    style.label_columns(ax, column_names, starts.tolist(), span)
+    style.head_panels(ax, heads, starts + columns / 2, cell[0] * columns)
+    count = "" if named or rows < chosen.shape[0] else f" ({rows:,})"
+    return style.finish(ax, ", by ".join(filter(None, shown.names[1:])), shown.names[0] + count)
+
+
+def _roles(cluster: Cluster, mined: Mined, by: str | None) -> tuple[int, int, int]:
+    """The axes that run down, across, and from panel to panel."""
+    _, columns, contexts = (*cluster.shape, 1)[:3]
+    if by is None:
+        by_column = contexts > max(_MOST_PANELS, columns)
     else:
-        ax.set_yticks([])
-    style.label_columns(ax, column_names, starts, span)
-    style.head_panels(ax, heads, np.add(starts, columns / 2), cell[0] * columns)
-    style.name_axes(ax, ", by ".join(filter(None, shown.names[1:])), shown.names[0])
-    return ax
+        by_column = position(by, list(mined.layout.dims[1:]), "axis for the panels") == 0
+    return (0, 2, 1) if by_column else (0, 1, 2)
 
 
 def _by_likeness(values: Floats, symbolic: bool) -> Indices:
+    """Along the rows' first principal component. A symbol counts as the usual one or not."""
     flat = values.reshape(len(values), -1)
-    if symbolic:
-        return np.lexsort(flat.T[::-1])
     seen = ~np.isnan(flat)
+    if symbolic:
+        flat = 1.0 * (_frequency_ranks(flat) == 0)
     flat = np.where(seen, flat, 0) / max(np.abs(flat[seen]).max(initial=0), 1e-300)
     centred = np.where(seen, flat - flat.sum(axis=0) / seen.sum(axis=0).clip(1), 0)
     direction = np.linalg.svd(centred, full_matrices=False).Vh[0]
     return np.argsort(-centred @ direction * (1 if direction.sum() >= 0 else -1), kind="stable")
 
 
-def _paint_numbers(ax: Axes, values: Floats, mined: Mined) -> Array:
+def _frequency_ranks(codes: Floats) -> Indices:
+    """0 for the commonest symbol of a column, 1 for the next, and so on; -1 for a missing cell."""
+    ranks = np.full(codes.shape, -1)
+    for column in range(codes.shape[1]):
+        seen = ~np.isnan(codes[:, column])
+        _, which, counts = np.unique(
+            codes[:, column][seen], return_inverse=True, return_counts=True
+        )
+        ranks[:, column][seen] = np.argsort(np.argsort(-counts, kind="stable"))[which]
+    return ranks
+
+
+def _bytes(colours: Any) -> Array:
+    return np.array(255 * to_rgba_array(colours) + 0.5, np.uint8)
+
+
+def _paint_numbers(ax: Axes, values: Floats, mined: Mined) -> _Paint:
     ends = np.array([mined.usual_range, central_range(values)])
-    low, high = np.nan_to_num([np.fmin(*ends[:, 0]), np.fmax(*ends[:, 1])]).clip(-1e300, 1e300)
+    low, high = np.nan_to_num([np.fmin(*ends[:, 0]), np.fmax(*ends[:, 1])])
     # Zero is a natural middle only if the values lie well to both sides of it.
     diverging = low < 0 < high and max(-low, high) < 4 * min(-low, high)
     if diverging:
         low, high = min(low, -high), max(high, -low)
     elif low == high:
         low, high = low - max(1, abs(low)), high + max(1, abs(high))
-    colours = colormaps["RdBu_r" if diverging else "viridis"].with_extremes(bad=style.MISSING)
-    scale = ScalarMappable(Normalize(low, high), colours)
-    beyond = (values < low).any() + 2 * int((values > high).any())
-    style.colour_bar(ax, scale, "value", extend=("neither", "min", "max", "both")[beyond])
-    return np.asarray(colours((values.clip(low, high) - low) / (high - low), bytes=True))
+    colours = colormaps["RdBu_r" if diverging else "viridis"]
+    beyond = ("neither", "min", "max", "both")[(values < low).any() + 2 * (values > high).any()]
+    style.colour_bar(ax, ScalarMappable(Normalize(low, high), colours), "value", extend=beyond)
+    return _Paint(
+        np.asarray(colours((values.clip(low, high) - low) / (high - low), bytes=True)), []
+    )
 
 
-def _paint_symbols(
-    ax: Axes,
-    codes: Floats,
-    mined: Mined,
-    missing: list[tuple[str, str]],
-    starts: list[float],
-    cell: Floats,
-) -> Array:
-    alphabet, seen = mined.layout.alphabets[0], ~np.isnan(codes)
-    # In a small alphabet a symbol has one colour in every cluster.
-    used = np.arange(len(alphabet)) if len(alphabet) <= _MOST_KEYED else np.unique(codes[seen])
-    names = [alphabet[int(code)] for code in used]
-    if len(used) <= len(style.PALETTE) and not mined.layout.attrs.get("ordered"):
-        swatches = list[Any](style.PALETTE)
-    else:
-        swatches = list(colormaps["viridis"](np.linspace(0, 1, max(2, len(used)))))
-    colours = ListedColormap(swatches).with_extremes(bad=style.MISSING)
-    ranks = np.ma.masked_array(np.searchsorted(used, codes), ~seen)
-    keyed = [(names[i], swatches[i]) for i in style.evenly(len(used), _MOST_KEYED)]
-    style.key(ax, keyed + missing, style.some_of("symbol", len(keyed), len(used)))
-    longest = max(map(len, names), default=0)
-    if codes.size <= _MOST_WRITTEN and (cell > (style.LETTER * longest, 0.8 * style.LINE)).all():
-        for row, column, panel in np.argwhere(seen):
-            rank = ranks[row, column, panel]
-            style.write_on(ax, starts[panel] + column + 0.5, row + 0.5, names[rank], swatches[rank])
-    return np.asarray(colours(ranks, bytes=True))
+def _paint_symbols(codes: Floats, mined: Mined) -> _Paint:
+    """A symbol has one colour in every cluster."""
+    count = len(mined.alphabet)
+    ramp = colormaps["viridis"](np.linspace(0, 1, count))
+    colours = _bytes(ramp if mined.layout.attrs.get("ordered") else style.PALETTE)
+    keyed = [(mined.alphabet[i], colours[i] / 255) for i in style.evenly(count, _MOST_KEYED)]
+    pixels = colours[np.nan_to_num(codes).astype(np.int64)]
+    return _Paint(pixels, keyed, style.some_of("symbol", len(keyed), count))
+
+
+def _paint_ranks(codes: Floats, alphabet: list[str]) -> tuple[_Paint, list[str]]:
+    """For more categories than colours: by frequency in each column, whose commonest is named."""
+    ranks = _frequency_ranks(codes)
+    tops = (codes[:, column][ranks[:, column] == 0] for column in range(codes.shape[1]))
+    commonest = [alphabet[int(top[0])] if len(top) else "missing" for top in tops]
+    pixels = _bytes(list(_RANKS.values()))[ranks.clip(0, len(_RANKS) - 1)]
+    return _Paint(pixels, list(_RANKS.items())[: ranks.max() + 1], "in the column shown"), commonest
+
+
+def _write_symbols(
+    ax: Axes, codes: Floats, alphabet: list[str], pixels: Array, starts: Floats, cell: Floats
+) -> None:
+    """In each cell, if all of them fit."""
+    places = np.argwhere(~np.isnan(codes))
+    symbols = [alphabet[int(codes[*place])] for place in places]
+    if (cell > (style.LETTER * max(map(len, symbols), default=0), 0.8 * style.LINE)).all():
+        for (row, column, panel), symbol in zip(places, symbols, strict=True):
+            colour = pixels[row, column, panel] / 255
+            style.write_on(ax, starts[panel] + column + 0.5, row + 0.5, symbol, colour)

@@ -21,6 +21,8 @@ class Column(NamedTuple):
     meaning: str = ""
     faint: bool = False
     """For a yardstick, such as a chance level."""
+    decimals: int | None = None
+    """For a score whose tiny values are as good as zero."""
 
 
 class Table(NamedTuple):
@@ -32,19 +34,25 @@ class Table(NamedTuple):
     def of(cls, columns: Iterable[Column], records: Sequence[Mapping[str, Any]]) -> "Table":
         """A column in which no record has a value is left out."""
         kept = [c for c in columns if any(record.get(c.key) is not None for record in records)]
-        numeric = [any(type(r.get(c.key)) in (int, float) for r in records) for c in kept]
-        return cls(kept, numeric, [[shown(record.get(c.key)) for c in kept] for record in records])
+        numeric = [any(type(r.get(c.key)) in (int, float, tuple) for r in records) for c in kept]
+        return cls(
+            kept, numeric, [[shown(r.get(c.key), c.decimals) for c in kept] for r in records]
+        )
 
 
-def shown(value: Any) -> str:
+def shown(value: Any, decimals: int | None = None) -> str:
     """A value as a table has it."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "\N{EN DASH}"
+    if isinstance(value, tuple):  # a shape
+        return " \N{MULTIPLICATION SIGN} ".join(map(shown, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):
+        if decimals is not None:
+            return f"{value:z.{decimals}f}"
         if value and not 0.001 <= abs(value) < 1e9:
             return f"{value:.1e}"
         return f"{value:.3f}" if abs(value) < 100 else f"{value:,.0f}"

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from trilode.metrics.incidence import incidences
 from trilode.metrics.scores import Scores
-from trilode.model.arrays import Floats, Indices
+from trilode.model.arrays import Floats, Mask
 from trilode.model.solution import Solution
 from trilode.plots import style
 
@@ -22,12 +22,13 @@ _HELD = LinearSegmentedColormap.from_list("held", [style.PALE, style.BLUE])
 def locations(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None = None) -> Axes:
     """The members of the first `most` clusters along each axis.
 
-    Rows and columns are arranged to keep each cluster together; contexts stay in their order.
+    Rows and columns that are in none of them are left out, and the rest are arranged to keep each
+    cluster together. Contexts stay in their order.
     """
     clusters = solution.clusters[:most]
     if not clusters:
         return style.blank(ax, "No clusters")
-    ax = style.axes(ax, 8.8, np.clip(0.2 * len(clusters), 0.7, 5.2))
+    ax = style.axes(ax, 8.8, np.clip(0.2 * len(clusters), 0.5, 3.6))
     style.frameless(ax)
     # A long axis gets more room, but a short one can still be read.
     widths = np.log(np.add(solution.shape, 2)) ** 1.5
@@ -35,25 +36,26 @@ def locations(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None 
     starts = np.cumsum(widths + 0.02) - widths - 0.02
     heads = []
     for axis, (dim, length) in enumerate(zip(solution.dims, solution.shape, strict=True)):
-        held = _held([cluster.indices[axis] for cluster in clusters], length, arrange=axis < 2)
+        members = [cluster.indices[axis] for cluster in clusters]
+        held = np.zeros((len(members), length), bool)
+        for row, indices in zip(held, members, strict=True):
+            row[indices] = True
+        if axis < 2:
+            held = held[:, held.any(axis=0)]
+            held = held[:, np.lexsort(~held[::-1])]
         extent = (starts[axis], starts[axis] + widths[axis], len(clusters), 0)
-        ax.imshow(held, _HELD, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="none")
-        heads.append(f"{dim} ({length:,})")
+        style.paint(ax, _binned(held), extent, cmap=_HELD, vmin=0, vmax=1)
+        heads.append(style.some_of(dim, held.shape[1], length))
     ax.hlines(range(1, len(clusters)), 0, 1, color="white", linewidth=1.5)
     ax.set(xlim=(0, 1), ylim=(len(clusters), 0), xticks=[])
     style.head_panels(ax, heads, starts + widths / 2, style.inches(ax)[0] / len(heads))
     style.label_rows(ax, list(map(str, range(len(clusters)))))
-    style.name_axes(ax, y=style.some_of("cluster", len(clusters), len(solution)))
-    return ax
+    return style.finish(ax, y=style.some_of("cluster", len(clusters), len(solution)))
 
 
-def _held(members: list[Indices], length: int, arrange: bool) -> Floats:
+def _binned(held: Mask) -> Floats:
     """Clusters x bins: how much of each stretch of the axis a cluster holds."""
-    held = np.zeros((len(members), length), bool)
-    for row, indices in zip(held, members, strict=True):
-        row[indices] = True
-    if arrange:
-        held = held[:, np.lexsort(~held[::-1])]
+    length = held.shape[1]
     edges = np.linspace(0, length, min(length, _MOST_BINS) + 1).round().astype(np.int64)
     shares = np.add.reduceat(held, edges[:-1], axis=1, dtype=np.int64) / np.diff(edges)
     return np.where(shares > 0, 0.4 + 0.6 * shares, 0)  # one row among 50,000 still shows
@@ -74,13 +76,13 @@ def overlaps(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None =
         return style.blank(ax, "No clusters")
     shares = shared_cells(solution, most)
     count = len(shares)
-    side = np.clip(0.28 * count, 1.6, 5.2)
+    side = np.clip(0.28 * count, 1.6, 3.6)
     ax = style.axes(ax, side, side)
     style.frameless(ax)
-    colours = LinearSegmentedColormap.from_list("shared", colormaps["Blues"]([0.25, 0.6, 1.0]))
-    colours = colours.with_extremes(under=style.PALE, bad="white")
-    image = ax.imshow(100 * shares, colours, vmin=1e-9, vmax=100, interpolation="none")
-    image.set_extent((0, count, count, 0))
+    blues = LinearSegmentedColormap.from_list("shared", colormaps["Blues"]([0.25, 0.6, 1.0]))
+    colours = blues.with_extremes(under=style.PALE, bad="white")
+    extent = (0, count, count, 0)
+    image = style.paint(ax, 100 * shares, extent, cmap=colours, vmin=1e-9, vmax=100)
     if min(style.inches(ax)) / count > 3 * style.LETTER:
         for row, column in np.argwhere(shares > 0):
             share = shares[row, column]
@@ -90,8 +92,7 @@ def overlaps(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None =
     style.label_rows(ax, numbers)
     style.label_columns(ax, numbers)
     style.colour_bar(ax, image, "% of its cells")
-    style.name_axes(ax, "lies in cluster", style.some_of("cluster", count, len(solution)))
-    return ax
+    return style.finish(ax, "lies in cluster", style.some_of("cluster", count, len(solution)))
 
 
 def matches(scores: Scores, *, ax: Axes | None = None) -> Axes:
@@ -113,12 +114,14 @@ def matches(scores: Scores, *, ax: Axes | None = None) -> Axes:
         "extra": (style.MISSING, cells / either, np.ones(len(planted))),
     }
     named = len(planted) <= MOST_CLUSTERS
-    ax = style.axes(ax, 4.2, max(0.7, 0.2 * len(planted)) if named else 3)
+    ax = style.axes(ax, 3.2, max(0.5, 0.2 * len(planted)) if named else 3)
     shown = style.evenly(len(planted), _MOST_BINS)
     edges = np.linspace(0, len(planted), len(shown) + 1)
     for colour, start, end in parts.values():
-        look = {"color": colour, "linewidth": 0, "orientation": "horizontal"}
-        ax.stairs(end[shown], edges, baseline=start[shown], fill=True, **look)
+        bar = ax.stairs(
+            end[shown], edges, orientation="horizontal", baseline=start[shown], fill=True
+        )
+        bar.set(color=colour, linewidth=0)
     ax.set(xlim=(0, 1), ylim=(len(planted), 0))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     if named:
@@ -131,5 +134,4 @@ def matches(scores: Scores, *, ax: Axes | None = None) -> Axes:
         )
     style.key(ax, [(name, colour) for name, (colour, *_) in parts.items()])
     along = "planted → found" if named else "planted clusters, best first"
-    style.name_axes(ax, "cells of the planted cluster and its best match", along)
-    return ax
+    return style.finish(ax, "share of the pair's cells", along)

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from trilode.model.arrays import Floats
 from trilode.model.errors import SettingError, suggest
@@ -13,7 +15,8 @@ from trilode.model.solution import Solution
 from trilode.plots import style
 from trilode.plots.cells import Excerpt, Mined, cluster_of
 
-_MOST_POINTS, _MOST_LINES, _MOST_PANELS = 240, 50, 6
+_MOST_POINTS, _MOST_LINES, _MOST_PANELS = 400, 50, 8
+_MOST_KEYED, _MOST_AVERAGED = 10, 2000
 _LINE_COLOURS = [colour for colour in style.PALETTE if colour != style.YELLOW]
 
 
@@ -39,11 +42,9 @@ def profiles(
         raise style.NothingToDrawError("profiles need numbers; a heatmap shows symbols")
     roles = views[view]
     panels = min(_MOST_PANELS, (*chosen.shape, 1)[roles[2]])
-    most = np.array([_MOST_POINTS // panels, _MOST_LINES, panels])[np.argsort(roles)]
-    shown = Excerpt.of(chosen, mined, tuple(most))
-    values = shown.values.transpose(roles).clip(-1e300, 1e300)
-    ticks, names, heads = (shown.labels[axis] for axis in roles)
-    along, lines, by = (shown.names[axis] for axis in roles)
+    shown = Excerpt.of(chosen, mined, roles, (_MOST_POINTS // panels, _MOST_AVERAGED, panels))
+    values, (ticks, names, heads), (along, _, by) = shown.values, shown.labels, shown.names
+    lines = mined.layout.dims[roles[1]]
     points = len(ticks)
 
     ax = style.axes(ax, np.clip(panels * max(0.3 * points, 1.5), 3.2, 8.4), 1.8)
@@ -53,39 +54,52 @@ def profiles(
     for start in starts:
         ax.axvspan(start, start + points, color=style.PALE, linewidth=0, zorder=0)
     x = np.arange(points)[:, None] + starts + 0.5
-    if len(names) <= len(_LINE_COLOURS):
-        drawn = [
-            (name, _draw(ax, x, values[:, line], color=_LINE_COLOURS[line], linewidth=1.1))
+    if len(names) <= _MOST_KEYED:
+        # Times have an order, and so have their colours.
+        in_order = roles[1] == len(chosen.shape) - 1 or len(names) > len(_LINE_COLOURS)
+        colours = (
+            colormaps["viridis"](np.linspace(0, 0.8, len(names))) if in_order else _LINE_COLOURS
+        )
+        keyed = [
+            (name, _draw(ax, x, values[:, [line]], colours[line], 1.1))
             for line, name in enumerate(names)
         ]
-        style.key(ax, drawn, lines)
+        style.key(ax, keyed, lines)
     else:
-        for line in range(len(names)):  # apart, so that where many run together it is darker
-            each = _draw(ax, x, values[:, line], color=style.BLUE, linewidth=0.7, alpha=0.4)
-        middle = np.ma.median(np.ma.masked_invalid(values), axis=1).filled(np.nan)
-        median = _draw(ax, x, middle, color=style.INK, linewidth=1.5)
-        style.key(ax, [(lines, each), ("median", median)])
+        some = style.evenly(len(names), _MOST_LINES)
+        each = _draw(ax, x, values[:, some], to_rgba(style.BLUE, 0.4), 0.7)
+        empty = np.isnan(values).all(axis=1, keepdims=True)  # nanmedian would warn of these
+        middle = np.where(empty, np.nan, np.nanmedian(np.where(empty, 0, values), 1, keepdims=True))
+        lines = style.some_of(lines, len(some), chosen.shape[roles[1]])
+        style.key(ax, [(lines, each), ("median", _draw(ax, x, middle, style.INK, 1.5))])
+    ax.autoscale_view()
     ax.set_xlim(0, span)
     # Rounding errors in a flat cluster must not fill the axes.
     low, high = ax.get_ylim()
-    least = np.nan_to_num(np.subtract(*np.clip(mined.usual_range[::-1], -1e300, 1e300))) / 4
+    least = np.nan_to_num(mined.usual_range[1] - mined.usual_range[0]) / 4
     margin = max(0, least - (high - low)) / 2
     ax.set_ylim(low - margin, high + margin)
-    ax.yaxis.set_major_locator(MaxNLocator(5))
+    ax.yaxis.set_major_locator(style.round_ticks())
     ax.spines["bottom"].set_visible(False)
     if roles[0] == 0 and style.inches(ax)[0] / span < style.LINE:  # a few of the rows say nothing
         ax.set_xticks([])
     else:
         style.label_columns(ax, ticks, starts.tolist(), span)
     style.head_panels(ax, heads, starts + points / 2, style.inches(ax)[0] / panels)
-    style.name_axes(ax, ", by ".join(filter(None, (along, by))), "value")
-    return ax
+    return style.finish(ax, ", by ".join(filter(None, (along, by))), "value")
 
 
-def _draw(ax: Axes, x: Floats, values: Floats, **look: Any) -> Line2D:
-    """One line through all panels, broken between them. A point with no neighbour is a dot."""
-    x, y = (np.pad(a, ((0, 1), (0, 0)), constant_values=np.nan).T.ravel() for a in (x, values))
-    seen = ~np.isnan(y)
-    alone = seen & ~np.roll(seen, 1) & ~np.roll(seen, -1)
-    dots = {"marker": "o", "markersize": 2.5, "markevery": alone.tolist()} if alone.any() else {}
-    return ax.plot(x, y, **dots, **look)[0]
+def _draw(ax: Axes, x: Floats, values: Floats, colour: Any, width: float) -> Line2D:
+    """Points x lines x panels, with each line broken between the panels. It returns their key."""
+    points = np.stack(np.broadcast_arrays(x[:, None], values), axis=-1)
+    points = np.pad(points, [(0, 1), *[(0, 0)] * 3], constant_values=np.nan).transpose(1, 2, 0, 3)
+    points = points.reshape(values.shape[1], -1, 2)
+    seen = ~np.isnan(points[..., 1])
+    if seen.any():
+        ax.add_collection(
+            LineCollection(list(points), colors=[colour], linewidths=width), autolim=False
+        )
+        ax.update_datalim(points[seen])
+    if (alone := seen & ~np.roll(seen, 1) & ~np.roll(seen, -1)).any():  # no line would show these
+        ax.plot(*points[alone].T, "o", color=colour, markersize=2 + width, markeredgewidth=0)
+    return Line2D([], [], color=colour, linewidth=width)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from trilode.metrics.scores import Comparison, Scores
 from trilode.model.arrays import Floats
@@ -14,8 +13,8 @@ from trilode.model.errors import TrilodeError, suggest
 from trilode.plots import style
 
 _MARKERS = "osD^vP*X"
-_MOST_NAMED, _MOST_VECTORS = 30, 500
-_SIGNIFICANT = 0.05
+_MOST_NAMED, _MOST_VECTORS = 200, 500
+SIGNIFICANT = 0.05
 
 
 def scatter(
@@ -43,13 +42,12 @@ def scatter(
         numbers, points = _points(one.cluster_records, x, y)
         keyed.append((name, ax.plot(*points.T, alpha=0.8, **_mark(place), **look)[0]))
     if len(chance := _points(records, f"{x}_chance", f"{y}_chance")[1]):
-        keyed.append(("chance", ax.plot(*chance.T, "+", color=style.GREY, zorder=1, **look)[0]))
+        keyed.append(("chance", ax.plot(*chance.T, "+", color=style.GREY, zorder=3, **look)[0]))
     _frame(ax)
     if len(solutions) == 1 and len(numbers) <= _MOST_NAMED:
         _name_points(ax, points, numbers)
     style.key(ax, keyed)
-    style.name_axes(ax, *(name.upper() if len(name) <= 5 else name for name in (x, y)))
-    return ax
+    return style.finish(ax, *(name.upper() if len(name) <= 5 else name for name in (x, y)))
 
 
 def experiments(compared: Comparison, *, ax: Axes | None = None) -> Axes:
@@ -64,8 +62,7 @@ def experiments(compared: Comparison, *, ax: Axes | None = None) -> Axes:
         return style.blank(ax, "No solution has a TRIQ")
     _frame(ax)
     style.key(ax, keyed)
-    style.name_axes(ax, "standard deviation of TRIQ", "mean TRIQ")
-    return ax
+    return style.finish(ax, "standard deviation of TRIQ", "mean TRIQ")
 
 
 def terms(scores: Scores, cluster: int = 0, *, most: int = 10, ax: Axes | None = None) -> Axes:
@@ -79,17 +76,16 @@ def terms(scores: Scores, cluster: int = 0, *, most: int = 10, ax: Axes | None =
         return style.blank(ax, "No gene of this cluster has a term")
     ax = style.axes(ax, 3.6, max(0.6, 0.21 * len(top)))
     p, fdr = (np.array([term[key] for term in top]) for key in ("p", "p_fdr"))
-    colours = np.where(fdr <= _SIGNIFICANT, style.BLUE, style.MISSING)
+    colours = np.where(fdr <= SIGNIFICANT, style.BLUE, style.MISSING)
     bars = ax.barh(np.arange(len(top)) + 0.5, -np.log10(p.clip(1e-300)), 0.72, color=colours)
     counts = [f"{term['study_count']} of {record['genes']}" for term in top]
     ax.bar_label(bars, counts, padding=3, fontsize=style.SMALL, color=style.GREY)
     ax.set(xlim=(0, max(2, 1.22 * ax.get_xlim()[1])), ylim=(len(top), 0))
     ax.tick_params(axis="y", length=0)
     style.label_rows(ax, [term["name"] or term["id"] for term in top], most=52)
-    kinds = [(f"FDR ≤ {_SIGNIFICANT}", style.BLUE), ("not significant", style.MISSING)]
+    kinds = [(f"FDR ≤ {SIGNIFICANT}", style.BLUE), ("not significant", style.MISSING)]
     style.key(ax, [kind for kind in kinds if kind[1] in colours])
-    style.name_axes(ax, "\N{MINUS SIGN}log₁₀ p")
-    return ax
+    return style.finish(ax, "\N{MINUS SIGN}log₁₀ p")
 
 
 def _points(records: Sequence[Mapping[str, Any]], x: str, y: str) -> tuple[list[str], Floats]:
@@ -108,7 +104,7 @@ def _frame(ax: Axes) -> None:
     ax.grid(color=style.PALE)
     ax.ticklabel_format(useOffset=False)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(style.round_ticks())
 
 
 def _name_points(ax: Axes, points: Floats, names: list[str]) -> None:

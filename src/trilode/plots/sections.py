@@ -11,15 +11,22 @@ from trilode.io.tables.labels import label_texts
 from trilode.metrics.scores import Scores
 from trilode.model.cluster import Cluster
 from trilode.model.solution import Solution
-from trilode.plots import columns, dynamics, heat_maps, profile_views, score_plots
+from trilode.plots import columns, contrasts, dynamics, heat_maps, profile_views, score_plots
 from trilode.plots.cells import Mined
 from trilode.plots.embedding import Picture, picture
 from trilode.plots.page import Table, shown
 from trilode.plots.style import NothingToDrawError, printable
 
 Figures = list[tuple[str, Picture]]
-_MOST_MEMBERS, _MOST_CLASSES, _MOST_NAMINGS = 20_000, 12, 4
-_REMARKED = {"triq": "TRIQ", "grq": "GRQ", "peq": "PEQ", "spq": "SPQ", "bioq": "BIOQ", "msr": "MSR"}
+_MOST_MEMBERS, _MOST_CLASSES, _MOST_NAMINGS, _MOST_PATTERNS = 20_000, 12, 4, 10
+_REMARKED = {
+    "triq": "TRIQ",
+    "grq": "GRQ",
+    "peq": "PEQ",
+    "spq": "SPQ",
+    "bioq": "BIOQ",
+    "explained": "explained",
+}
 
 
 def figure(caption: str, draw: Callable[..., Axes], *arguments: Any, **options: Any) -> Figures:
@@ -28,10 +35,6 @@ def figure(caption: str, draw: Callable[..., Axes], *arguments: Any, **options: 
         return [(caption, picture(draw, *arguments, **options))]
     except NothingToDrawError:
         return []
-
-
-def times(lengths: tuple[int, ...]) -> str:
-    return " \N{MULTIPLICATION SIGN} ".join(f"{length:,}" for length in lengths)
 
 
 class Members(NamedTuple):
@@ -47,7 +50,7 @@ class Section:
     remarks: list[str]
     figures: Figures
     more_figures: Figures
-    tables: list[Table]
+    tables: dict[str, Table]
     members: list[Members]
 
     @classmethod
@@ -60,9 +63,14 @@ class Section:
         views = [] if "group" in cluster.details else _views(*chosen)
         figures += matrix + views[:1]
         figures += figure("Its top terms, with their genes.", score_plots.terms, scores, number)
-        tables = [Table.of(columns.TERMS, record.get("terms", []))]
+        caption = "Its contrast patterns."
+        figures += figure(caption, contrasts.patterns, solution, number, most=_MOST_PATTERNS)
+        tables = {
+            "The terms as a table": Table.of(columns.TERMS, record.get("terms", [])),
+            "The patterns as a table": Table.of(columns.PATTERNS, contrasts.patterns_of(cluster)),
+        }
         members = _members(cluster, mined)
-        return cls(times(cluster.shape), _remarks(record), figures, views[1:], tables, members)
+        return cls(shown(cluster.shape), _remarks(record), figures, views[1:], tables, members)
 
 
 def _views(solution: Solution, mined: Mined, number: int) -> Figures:
@@ -77,12 +85,12 @@ def _remarks(record: dict[str, Any]) -> list[str]:
     named = ("pattern", "group", "stage", "process")
     remarks = [f"{key} {shown(record[key])}" for key in named if record.get(key) is not None]
     if record.get("match") is not None:
-        remarks.append(f"matches planted {record['match']} (Jaccard {shown(record['jaccard'])})")
+        remarks.append(f"matches planted {record['match']} (Jaccard {shown(record['jaccard'], 3)})")
     for key, name in _REMARKED.items():
         if record.get(key) is not None:
             chance = record.get(f"{key}_chance")
-            beside = "" if chance is None else f" (chance {shown(chance)})"
-            remarks.append(f"{name} {shown(record[key])}{beside}".replace(" ", "\N{NBSP}"))
+            beside = "" if chance is None else f" (chance {shown(chance, 3)})"
+            remarks.append(f"{name} {shown(record[key], 3)}{beside}")
     return remarks
 
 

@@ -1,8 +1,10 @@
 """What all figures share: colours, axes, labels that stay text, keys and colour bars."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
+from weakref import WeakSet
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -11,10 +13,11 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from trilode.model.arrays import Indices
+from trilode.model.arrays import Array, Indices
 from trilode.model.errors import TrilodeError
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
@@ -27,9 +30,11 @@ SMALL, NORMAL = 8, 9
 """Type sizes, in points."""
 LINE, LETTER = 0.15, 0.07
 """The inches that a line and a letter of small type need."""
+_LEAST_LINE, _MARGIN = 0.125, 0.08
 
 detached: ContextVar[bool] = ContextVar("detached", default=False)
 """Whether new figures stay out of pyplot, whose state is global."""
+_without_margins: WeakSet[Axes] = WeakSet()
 
 
 class NothingToDrawError(TrilodeError):
@@ -43,7 +48,9 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
     elif ax is None:
         import matplotlib.pyplot as plt
 
-        ax = plt.figure(figsize=(width + 2.2, height + 1.3), layout="constrained").add_subplot()
+        ax = plt.figure(figsize=(width, height), layout="none").add_subplot()
+        ax.set_position((0, 0, 1, 1))
+        _without_margins.add(ax)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set(color=GREY, linewidth=0.6)
     ax.tick_params(labelsize=SMALL, length=2.5, width=0.6, color=GREY)
@@ -69,9 +76,21 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
-def name_axes(ax: Axes, x: str = "", y: str = "") -> None:
+def finish(ax: Axes, x: str = "", y: str = "") -> Axes:
+    """Name the axes. A figure that `axes` made then grows to hold all that stands around them."""
     ax.set_xlabel(plain(x, 120), fontsize=NORMAL)
     ax.set_ylabel(plain(y, 120), fontsize=NORMAL)
+    if ax in _without_margins:
+        _without_margins.remove(ax)
+        figure = cast(Figure, ax.figure)
+        figure.set_size_inches(*(figure.get_tightbbox().size + 2 * _MARGIN))
+        ax.set_in_layout(True)
+        figure.set_layout_engine("constrained", w_pad=_MARGIN, h_pad=_MARGIN)
+    return ax
+
+
+def round_ticks(most: int = 6) -> MaxNLocator:
+    return MaxNLocator(most, steps=[1, 2, 5, 10])
 
 
 def inches(ax: Axes) -> tuple[float, float]:
@@ -87,10 +106,23 @@ def some_of(name: str, shown: int, count: int) -> str:
     return name if shown == count else f"{name} ({shown:,} of {count:,})"
 
 
+def rows_fit(ax: Axes, count: int) -> bool:
+    """Whether so many rows can all be named."""
+    return count * _LEAST_LINE <= inches(ax)[1]
+
+
+def _round_step(least: float) -> int:
+    """Every how many labels to show: 1, 2, 5, 10, 20 and so on."""
+    steps = (lead * 10**power for power in itertools.count() for lead in (1, 2, 5))
+    return int(next(step for step in steps if step >= least))
+
+
 def label_rows(ax: Axes, labels: Sequence[str], most: int = 28) -> None:
-    """Row i lies at i + 0.5. As many are named as fit."""
-    step = int(np.ceil(len(labels) * LINE * 0.85 / inches(ax)[1]))
+    """Row i lies at i + 0.5. If only some names fit, a tick shows whose each is."""
+    step = _round_step(len(labels) * _LEAST_LINE / inches(ax)[1])
     ax.set_yticks(np.arange(0, len(labels), step) + 0.5, [plain(x, most) for x in labels[::step]])
+    if step > 1:
+        ax.tick_params(axis="y", length=2.5)
 
 
 def label_columns(
@@ -98,16 +130,25 @@ def label_columns(
 ) -> None:
     """Name columns that are a unit wide, in panels that begin at `starts`, as many as fit."""
     each = inches(ax)[0] / (span or len(labels))
-    texts = [plain(label, 20) for label in labels]
-    longest = max(map(len, texts))
-    width = LETTER * (longest + 1)
-    upright = width <= each or longest <= 3
-    step = int(np.ceil((width * (1 + (width > each)) if upright else LINE) / each))
+    texts = [plain(label, 32) for label in labels]
+    width = LETTER * (max(map(len, texts)) + 1)
+    # Of a run of numbers a few are enough, but names are turned so that more of them fit.
+    upright = width <= each or all(text.isdigit() for text in texts)
+    step = _round_step((width * (1 + 0.5 * (width > each)) if upright else _LEAST_LINE) / each)
     # A last label would run into the first of the next panel.
     shown = range(0, max(1, len(labels) - (step - 1) * (len(starts) > 1)), step)
     places = [start + column + 0.5 for start in starts for column in shown]
     ax.set_xticks(places, [texts[column] for column in shown] * len(starts))
     ax.tick_params(axis="x", labelrotation=0 if upright else 90)
+    if step > 1:
+        ax.tick_params(axis="x", length=2.5)
+
+
+def paint(
+    ax: Axes, cells: Array, extent: tuple[float, float, float, float], **look: Any
+) -> AxesImage:
+    """Cells as sharp rectangles, between (left, right, bottom, top)."""
+    return ax.imshow(cells, extent=extent, aspect="auto", interpolation="none", **look)
 
 
 def head_panels(ax: Axes, heads: Sequence[str], centres: Iterable[float], room: float) -> None:
@@ -153,17 +194,26 @@ def colour_bar(ax: Axes, colours: ScalarMappable, label: str, **options: Any) ->
     width, height = inches(ax)
     share = min(1.6 / height, max(0.6, 1 - 0.3 / height))
     place = ax.inset_axes((1 + 0.12 / width, 1 - share, 0.11 / width, share))
-    bar = ax.figure.colorbar(colours, place, **{"ticks": MaxNLocator(4), **options})
+    bar = ax.figure.colorbar(colours, place, **{"ticks": round_ticks(5), **options})
     bar.set_label(plain(label, 40), fontsize=SMALL)
     place.spines[:].set_visible(False)
     place.tick_params(labelsize=SMALL, length=2, width=0.6, color=GREY)
     return bar
 
 
+def ink_on(colour: Any) -> str:
+    """The colour of text that can be read on this one."""
+    return INK if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.5 else "white"
+
+
+def short(share: float) -> str:
+    """A probability or a correlation in few letters: .25, -.07 or 1."""
+    return f"{share:z.2f}".replace("1.00", "1").replace("0.", ".").replace("-", "\N{MINUS SIGN}")
+
+
 def write_on(ax: Axes, x: float, y: float, text: str, colour: Any) -> None:
-    """Centred text that can be read on this colour."""
-    light = np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.5
-    ink = INK if light else "white"
+    """In the middle of a cell of this colour."""
+    ink = ink_on(colour)
     ax.text(x, y, plain(text), ha="center", va="center", color=ink, size=SMALL, in_layout=False)
 
 
@@ -171,4 +221,4 @@ def blank(ax: Axes | None, message: str) -> Axes:
     ax = axes(ax, 3, 0.5)
     ax.set_axis_off()
     ax.text(0.5, 0.5, message, ha="center", va="center", color=GREY, transform=ax.transAxes)
-    return ax
+    return finish(ax)

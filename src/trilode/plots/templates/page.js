@@ -1,5 +1,5 @@
 "use strict";
-const FIRST_ROWS = 200; // as in page.css
+const FIRST_ROWS = 20; // as in page.css
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 
 function action(label, act) {
@@ -9,6 +9,11 @@ function action(label, act) {
   return button;
 }
 
+// A shape counts as its cells.
+function amount(text) {
+  return text.replaceAll(",", "").split("\u00d7").reduce((product, part) => product * part, 1);
+}
+
 // A missing value goes last in either direction.
 function sortBy(head) {
   const body = head.closest("table").tBodies[0];
@@ -16,7 +21,7 @@ function sortBy(head) {
   const sign = head.getAttribute("aria-sort") === "ascending" ? -1 : 1;
   const entries = Array.from(body.rows, (row) => {
     const text = row.cells[head.cellIndex].textContent.trim();
-    const key = isText ? text : Number(text.replaceAll(",", ""));
+    const key = isText ? text : amount(text);
     return { row, key, missing: text === "\u2013" || Number.isNaN(key) };
   });
   const compare = isText ? byText : (a, b) => a - b;

@@ -1,0 +1,125 @@
+"""The report's words and tables about the solution as a whole."""
+
+import json
+from typing import Any
+
+from trilode.io.reading import listing
+from trilode.io.sources import record_of
+from trilode.metrics.scores import Records, Scores
+from trilode.model.data import DIMS, is_missing
+from trilode.model.solution import Solution
+from trilode.plots import columns
+from trilode.plots.cells import Mined
+from trilode.plots.page import Table, shown
+from trilode.plots.score_plots import SIGNIFICANT
+
+_OUTCOMES = {"found": 0.8, "partly found": 0.2, "missed": 0}
+"""The least Jaccard index of each."""
+
+
+def heading(
+    found: Solution, mined: Mined, scores: Scores, data_file: str | None, truth_file: str | None
+) -> dict[str, Any]:
+    """What was run on what, and how it scored."""
+    made, record = found.provenance, record_of(found)
+    method, data_file = made.get("method"), data_file or record.get("file")
+    parameters = made.get("parameters")
+    settings = (parameters if isinstance(parameters, dict) else {}) | {"seed": made.get("seed")}
+    has_truth, has_triq = (scores.summary.get(k) is not None for k in ("n_planted", "triq_mean"))
+    run = {
+        "Data": _named(data_file, _contents(mined)),
+        "Read with": _assignments(
+            {k: record[k] for k in record if k not in ("file", "fingerprint")}
+        ),
+        "Method": _named(method, _assignments(settings)),
+        "Truth": _named(truth_file, f"{len(scores.planted_records):,} clusters") * has_truth,
+        "Terms": _sources_of_terms(scores.settings.get("enrichment")),
+        "TRIQ weights": _assignments(scores.settings.get("weights", {})) * has_triq,
+    }
+    title = "Clusters" + f" by {method}" * bool(method) + f" in {data_file}" * bool(data_file)
+    return {
+        "title": shown(title),
+        "run": {name: text for name, text in run.items() if text},
+        "headline": _headline(scores),
+        "summary": {name: value for name, value in scores.summary.items() if value is not None},
+    }
+
+
+def tables(found: Solution, scores: Scores) -> dict[str, Any]:
+    """The found clusters, and the planted ones with the worst matched first."""
+    own_scores = list(dict.fromkeys(name for cluster in found for name in cluster.scores))
+    records = [r | {"shape": _shape(r), "term": _top_term(r)} for r in scores.cluster_records]
+    planted: Records = [
+        r | {"shape": _shape(r), "outcome": _outcome(r)} for r in scores.planted_records
+    ]
+    return {
+        "clusters": Table.of(columns.of_clusters(own_scores), records),
+        "planted": Table.of(columns.of_planted(), sorted(planted, key=lambda r: r["jaccard"])),
+        "verdict": _verdict(planted, records) if planted else "",
+    }
+
+
+def _named(name: object, text: str) -> str:
+    return ": ".join(str(part) for part in (name, text) if part)
+
+
+def _contents(mined: Mined) -> str:
+    layout, missing = mined.layout, float(is_missing(mined.values).mean())
+    kind = f"symbols ({listing(mined.alphabet, 8)})" if layout.symbolic else "numbers"
+    share = f"{100 * missing:.3g}%" if missing else "none"
+    return f"{shown(layout.shape)} {kind} on {shown(layout.dims)}, {share} missing"
+
+
+def _assignments(settings: dict[str, Any]) -> str:
+    def text(value: Any) -> str:
+        return (
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        )
+
+    return ", ".join(f"{k}={text(v):.200}" for k, v in settings.items() if v not in (None, []))
+
+
+def _sources_of_terms(used: dict[str, Any] | None) -> str:
+    if not used:
+        return ""
+    files = " and ".join(used[key] for key in ("annotations", "ontology") if key in used)
+    return f"{files}: {used['matched']:,} of {used['population']:,} genes match"
+
+
+def _headline(scores: Scores) -> list[tuple[str, str, str]]:
+    tiles = []
+    for key, (name, meaning) in columns.HEADLINE.items():
+        if (value := scores.summary.get(key)) is not None:
+            chance = scores.summary.get(key.removesuffix("_mean") + "_chance")
+            beside = meaning if chance is None else f"chance gives {shown(chance)}"
+            tiles.append((name, shown(value), beside))
+    return tiles
+
+
+def _shape(record: dict[str, Any]) -> tuple[int, ...]:
+    return tuple(record[f"{dim}s"] for dim in DIMS if f"{dim}s" in record)
+
+
+def _top_term(record: dict[str, Any]) -> str | None:
+    good = (term for term in record.get("terms", ()) if term["p_fdr"] <= SIGNIFICANT)
+    return next((term["name"] or term["id"] for term in good), None)
+
+
+def _outcome(record: dict[str, Any]) -> str:
+    return next(name for name, least in _OUTCOMES.items() if record["jaccard"] >= least)
+
+
+def _verdict(planted: Records, found: Records) -> str:
+    whole, part, missed = ([r for r in planted if r["outcome"] == name] for name in _OUTCOMES)
+    text = (
+        f"{len(whole):,} of {len(planted):,} found (Jaccard {_OUTCOMES['found']} or more), "
+        f"{len(part):,} partly found, and {len(missed):,} missed "
+        f"(under {_OUTCOMES['partly found']})."
+    )
+    for name, records in {
+        "Missed": [r for r in missed if r.get("findable") is not False],
+        "Missed, but too faint for any method": [r for r in missed if r.get("findable") is False],
+    }.items():
+        text += f" {name}: planted {listing([r['cluster'] for r in records])}." * bool(records)
+    stray = [record["cluster"] for record in found if _outcome(record) == "missed"]
+    return text + f" Like nothing planted: cluster {listing(stray)}." * bool(stray)
