@@ -83,7 +83,7 @@ class View:
     @property
     def caption(self) -> str:
         """Whatever the picture leaves out or changes."""
-        remarks = []
+        remarks = ["The cluster is outlined."] * self.around
         for axis, (drawn, _) in zip(self._plane, self._shown, strict=True):
             dim, count = self.data.dims[axis], len(self._members(axis))
             if len(drawn) < count:
@@ -190,8 +190,18 @@ def _ticks(labels: Sequence[str], most: int) -> dict[str, Any]:
 
 
 def _axis(title: str, labels: Sequence[str], most: int) -> dict[str, Any]:
-    plain = {"automargin": True, "showgrid": False, "zeroline": False, "ticklabelstandoff": 4}
-    return _ticks(labels, most) | plain | {"title": {"text": title}, "tickfont": {"size": 11}}
+    plain = {
+        "automargin": True,
+        "showgrid": False,
+        "zeroline": False,
+        "ticks": "",
+        "ticklabelstandoff": 4,
+    }
+    return (
+        _ticks(labels, most)
+        | plain
+        | {"title": {"text": title, "standoff": 12}, "tickfont": {"size": 11}}
+    )
 
 
 def _symbol_colours(symbols: list[str], *, ordered: bool) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """One browser tab: its workspace, its pages, and the one job that it may be running."""
 
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from pathlib import Path
@@ -45,13 +46,15 @@ class Tab:
     def watch(self, listener: Callable[[], Any], of: Part | None = None) -> None:
         """Hear of each change to the workspace, or to one part of it."""
 
+        seen: object = of and of(self.workspace)
+
         def if_replaced() -> None:
             nonlocal seen
-            if of and seen is not (seen := of(self.workspace)):
+            if of is None or seen is not of(self.workspace):
+                seen = of and of(self.workspace)
                 listener()
 
-        seen = of and of(self.workspace)
-        self._listeners.append(if_replaced if of else listener)
+        self._listeners.append(if_replaced)
 
     def live(self, draw: Callable[[], None], of: Part | None = None) -> None:
         """A part of a page that is drawn anew at each change."""
@@ -99,7 +102,8 @@ class Tab:
         button(text, lambda: self.pages.set_value(page), main=main)
 
     def command(self, words: Words) -> None:
-        copyable(self.workspace.command_line(words)).classes("command")
+        line = self.workspace.command_line(words)
+        copyable(line, re.split("(?<= )(?=-)", line)).classes("command")
 
     def cancel(self) -> None:
         if self._job:

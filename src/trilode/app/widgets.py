@@ -31,20 +31,30 @@ def button(
     return made.props(f"no-caps {'unelevated' if main else 'outline'}")
 
 
+def sentence(message: str) -> str:
+    """With a capital, unless it starts with the name of a file or a field."""
+    plain = message.partition(" ")[0].isalpha()
+    return message[:1].upper() + message[1:] if plain else message
+
+
 def remarks(messages: Iterable[str], kind: str = "note") -> None:
     """`kind` is note or error."""
     for message in messages:
-        label = ui.label(message[:1].upper() + message[1:]).classes(f"remark {kind}")
+        label = ui.label(sentence(message)).classes(f"remark {kind}")
         label.props(f"role={'alert' if kind == 'error' else 'status'}")
 
 
-def copyable(text: str, shown: str = "") -> ui.element:
+def copyable(text: str, shown: Iterable[str]) -> ui.element:
+    """A button copies `text`. A line breaks between the parts of `shown` before it does in one."""
+
     def copy() -> None:
         ui.clipboard.write(text)
         ui.notify("Copied")
 
     with div("copyable") as box:
-        ui.label(shown or text)
+        with div("parts"):
+            for part in shown:
+                ui.label(part)
         ui.button(icon="content_copy", on_click=copy).props("flat dense size=sm aria-label=Copy")
     return box
 
@@ -89,7 +99,7 @@ def table(columns: Mapping[str, str], records: Sequence[Mapping[str, Any]]) -> u
     ]
     paged = len(rows) > PAGE
     made = ui.table(columns=specs, rows=rows, row_key="position", pagination=PAGE * paged)
-    made.props("flat dense wrap-cells" + " hide-bottom" * (not paged))
+    made.props("flat dense wrap-cells hide-selected-banner" + " hide-bottom" * (not paged))
     made.props["rows-per-page-options"] = [PAGE]
     if len(records) > len(shown):
         ui.label(f"The first {len(shown):,} of {len(records):,}; download them all.").classes(

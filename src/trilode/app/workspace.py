@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -124,6 +124,10 @@ class Found:
         data = load_as_mined(source.origin, source.reading, solution)
         solution.check_fits(Layout.of(data), path.name, "the data")
         return cls(solution, data, _matches(solution, source), path)
+
+    def against(self, source: Source) -> Self:
+        """The same solution, for the same data with another truth."""
+        return replace(self, matches=_matches(self.solution, source))
 
 
 def _matches(solution: Solution, source: Source) -> Scores | None:

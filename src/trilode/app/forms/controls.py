@@ -12,7 +12,7 @@ from nicegui import events, ui
 from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import parsed, shown
 from trilode.app.guard import MAX_UPLOAD, MAX_UPLOAD_MB
-from trilode.app.widgets import div
+from trilode.app.widgets import div, number, sentence
 
 _LOOK = "outlined dense hide-bottom-space"
 
@@ -54,7 +54,7 @@ class Control(ABC):
 
     def complain(self, field: str, problem: str) -> None:
         """`field` is this control's own, or lies within it."""
-        self._message.text = problem[:1].upper() + problem[1:]
+        self._message.text = sentence(problem)
         self.box.classes("wrong")
 
     def forgive(self) -> None:
@@ -74,7 +74,7 @@ class Control(ABC):
 
 
 def _worded(options: Sequence[Any]) -> dict[Any, str]:
-    return {option: str(option).replace("_", " ") for option in options}
+    return {option: number(option).replace("_", " ") for option in options}
 
 
 class Text(Control):
@@ -82,7 +82,16 @@ class Text(Control):
 
     def _build(self) -> None:
         self.input = self._input()
-        self.input.props["placeholder"] = shown(self.slot.schema.default)
+        default = self.slot.schema.default
+        self.input.props["placeholder"] = (default != {} and shown(default)) or self._example()
+
+    def _example(self) -> str:
+        schema = self.slot.schema
+        if schema.types == {"object"}:
+            return "{key = value, \N{HORIZONTAL ELLIPSIS}}"
+        if schema.types == {"array"}:
+            return "lists in [ ]" if "array" in schema.item.types else "a list, with commas"
+        return ""
 
     def get(self) -> Any:
         schema = self.slot.schema
@@ -203,6 +212,7 @@ class File(Control):
         self._name.value = self.path is not None
 
     def _remove(self) -> None:
+        self.forgive()
         self.set(None)
         self.slot.changed()
 
@@ -223,5 +233,6 @@ class File(Control):
         except (OSError, ValueError) as error:
             self._refuse(f"it could not be stored ({getattr(error, 'strerror', error)})")
             return
+        self.forgive()
         self.set(target)
         self.slot.changed()

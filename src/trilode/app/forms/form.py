@@ -1,5 +1,6 @@
 """A form for any settings model: a control for each field, and each error beside its field."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,8 @@ from nicegui import ui
 
 from trilode.app.forms.controls import Choice, Choices, Control, File, Slot, Switch, Text
 from trilode.app.forms.schema import Schema
-from trilode.app.widgets import button, div, heading
+from trilode.app.forms.text import shown
+from trilode.app.widgets import button, div
 from trilode.generators.spec import Fields
 
 Made = TypeVar("Made", bound=Control)
@@ -46,19 +48,17 @@ class Form:
         self.controls[path] = made = kind(Slot(path, label, schema, self._changed, self._uploads))
         return made
 
-    def add_all(self, without: Collection[str] = (), table: str = "") -> None:
-        """Every field: the plain ones, and then each inner table under its own heading."""
-        fields = (self._schema.at(table) if table else self._schema).fields
-        paths = {f"{table}.{key}".lstrip("."): schema for key, schema in fields.items()}
-        paths = {path: schema for path, schema in paths.items() if path not in without}
+    def add_all(self, without: Collection[str] = ()) -> None:
+        """Every field: the name and those that are required first, and inner tables last."""
+
+        def rank(key: str) -> tuple[bool, ...]:
+            inner = bool(fields[key].fields or fields[key].item.fields)
+            return inner, key != "name", key not in self._schema.required
+
+        fields = {key: field for key, field in self._schema.fields.items() if key not in without}
         with div("fields"):
-            for path in sorted(paths, key=lambda path: bool(paths[path].item.fields)):
-                if not paths[path].fields:
-                    self.add(path)
-        for path, schema in paths.items():
-            if schema.fields:
-                heading(title_of(path.rpartition(".")[2]), schema.description)
-                self.add_all(without, path)
+            for key in sorted(fields, key=rank):
+                self.add(key)
 
     def values(self) -> Fields:
         values: Fields = {}
@@ -70,6 +70,17 @@ class Form:
                     table = table.setdefault(name, {})
                 table[key] = value
         return values
+
+    def summary(self) -> str:
+        """What differs from the defaults, in a line."""
+        parts = []
+        for control in self.controls.values():
+            value, name = control.get(), control.slot.label.lower()
+            if value not in (None, control.slot.schema.default):
+                parts.append(
+                    f"{name} {len(value) if isinstance(control, Tables) else shown(value)}"
+                )
+        return " \N{MIDDLE DOT} ".join(parts)
 
     def fill(self, values: Mapping[str, Any]) -> None:
         self._filling = True
@@ -109,63 +120,85 @@ class Form:
 
 
 class Tables(Control):
-    """A list of tables: a small form for each, to add and remove."""
+    """A list of tables, or one that may be left out: a small form for each, folded up."""
 
     def _build(self) -> None:
-        self._forms: list[Form] = []
-        self.box.classes("wide")
-        self._noun = self.slot.label.lower().removesuffix(
-            "es" if "sses" in self.slot.label else "s"
-        )
+        label = self.slot.label
+        self._single = bool(self.slot.schema.fields)
+        self._noun = label if self._single else re.sub("(?<=ss)es$|s$", "", label)
+        self._forms: dict[ui.expansion, Form] = {}
+        self.box.classes("wide nested")
         self._cards = div("tables")
-        button(f"Add a {self._noun}", self._add_another, icon="add")
+        verb = "Set up" if self._single else "Add"
+        self._adder = button(f"{verb} {self._noun.lower()}", self._add_another, icon="add")
 
     def get(self) -> Any:
-        return [form.values() for form in self._forms] or None
+        tables = [form.values() for form in self._forms.values()]
+        return (tables[0] if self._single else tables) if tables else None
 
     def set(self, value: Any) -> None:
         self._cards.clear()
         self._forms.clear()
-        for table in value or ():
+        for table in [] if value is None else [value] if self._single else value:
             self._add(table)
+        self._retitle()
 
     def complain(self, field: str, problem: str) -> None:
-        number, _, inner = field.removeprefix(f"{self.slot.path}.").partition(".")
-        if number.isdigit() and int(number) < len(self._forms):
-            if self._forms[int(number)].blame(inner, problem):
-                return
-            problem = f"{self._noun} {int(number) + 1}: {problem}"
+        """Errors count the tables of a list from 1."""
+        rest = field.removeprefix(self.slot.path).lstrip(".")
+        number, _, inner = f"1.{rest}".partition(".") if self._single else rest.partition(".")
+        for place, (card, form) in enumerate(self._forms.items(), 1):
+            if number == str(place):
+                card.open()
+                if form.blame(inner, problem):
+                    return
+                problem = f"{card.text}: {problem}"
         super().complain(field, problem)
 
     def forgive(self) -> None:
         super().forgive()
-        for form in self._forms:
+        for form in self._forms.values():
             form.forgive()
 
     def _add_another(self) -> None:
-        self._add(self._forms[-1].values() | {"name": None} if self._forms else {})
+        """A copy of the last, since the next is usually much like it."""
+        last = [form.values() for form in self._forms.values()][-1:]
+        self._add(last[0] | {"name": None} if last else {}).open()
 
-    def _add(self, table: Mapping[str, Any]) -> None:
+    def _add(self, table: Mapping[str, Any]) -> ui.expansion:
         def remove() -> None:
-            self._forms.remove(form)
+            del self._forms[card]
             card.delete()
-            self.slot.changed()
+            self._edited()
 
-        form = Form(self.slot.schema.item, self.slot.uploads, self.slot.changed)
-        with self._cards, div("table") as card:
-            with div("table-title"):
-                ui.label(self._noun.capitalize())
-                button("Remove", remove).props("flat size=sm")
+        schema = self.slot.schema if self._single else self.slot.schema.item
+        form = Form(schema, self.slot.uploads, self._edited)
+        with self._cards, ui.expansion().props("dense").classes("table") as card:
             form.add_all()
-        self._forms.append(form)
+            with div("actions"):
+                button(f"Remove {self._noun.lower()}", remove, icon="close")
+        self._forms[card] = form
         form.fill(table)
+        return card
+
+    def _edited(self) -> None:
+        self._retitle()
+        self.slot.changed()
+
+    def _retitle(self) -> None:
+        self._adder.visible = not (self._single and self._forms)
+        for number, (card, form) in enumerate(self._forms.items(), 1):
+            card.text = self._noun if self._single else f"{self._noun} {number}"
+            card.props["caption"] = form.summary()
 
 
 def _control_for(schema: Schema) -> Callable[[Slot], Control]:
     if schema.choices:
         return Choice
-    if schema.types == {"array"} and (schema.item.fields or schema.item.choices):
-        return Tables if schema.item.fields else Choices
+    if schema.fields or schema.item.fields:
+        return Tables
+    if schema.types == {"array"} and schema.item.choices:
+        return Choices
     if schema.types == {"boolean"}:
         return Switch
     return Text if schema.types else File

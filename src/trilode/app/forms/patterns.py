@@ -34,7 +34,7 @@ def example(entry: str) -> Array:
         values: Array = factors.prod(axis=0) if "M" in code else 1 + factors.sum(axis=0)
         return values
     free = [1 if letter == "C" else length for letter, length in zip(code, shape, strict=True)]
-    values = np.resize([5, 9, 2, 7, 1, 4, 8, 3, 6, 2, 9], free)
+    values = np.resize([5, 9, 2, 7, 11, 1, 4, 8, 3, 6, 10], free)
     if "O" in code:
         axis = pattern.ordered_axis
         rising = np.arange(shape[axis])

@@ -31,11 +31,16 @@ class Schema:
     @property
     def types(self) -> set[str]:
         """Empty for a field that takes anything: data, or its file."""
-        return {option["type"] for option in self._options if "type" in option}
+        types = {option["type"] for option in self._options if "type" in option}
+        # A list of fixed length, such as a range, may let one number or word stand for it.
+        fixed = any("prefixItems" in option for option in self._options)
+        return types | {"number", "string"} if fixed else types
 
     @property
     def choices(self) -> list[Any]:
         """Empty unless these are all that the field takes."""
+        if self.types == {"boolean"} and self.default is None:  # no switch has a third position
+            return [True, False]
         listed = [[o["const"]] if "const" in o else o.get("enum") for o in self._options]
         return [choice for some in listed for choice in some or ()] if all(listed) else []
 
@@ -44,6 +49,10 @@ class Schema:
         """Of a table."""
         properties = self._options[0].get("properties", {}) if len(self._options) == 1 else {}
         return {key: Schema(node, self._definitions) for key, node in properties.items()}
+
+    @property
+    def required(self) -> list[str]:
+        return list(self._options[0].get("required", ()))
 
     @property
     def item(self) -> "Schema":

@@ -14,7 +14,9 @@ from trilode.model.data import shape_text
 from trilode.model.solution import Solution
 
 FOUND, PLANTED, EVERYTHING = "Found", "Planted", "All data"
-_COLUMNS = {"cluster": "No.", "pattern": "Pattern", "shape": "Shape", "jaccard": "Jaccard"}
+_COLUMNS = {"cluster": "No.", "kind": "Kind", "shape": "Shape", "jaccard": "Jaccard"}
+_PLACES = ("class", "feature_group", "group", "stage")
+"""The details that tell apart the clusters that have no pattern."""
 
 
 class BrowsePage:
@@ -64,7 +66,8 @@ class BrowsePage:
             if solution:
                 pairs = zip(self._rows, solution, strict=True)
                 self._table = table(
-                    _COLUMNS, [r | {"shape": shape_text(c.shape)} for r, c in pairs]
+                    _COLUMNS,
+                    [r | {"kind": _kind(c), "shape": shape_text(c.shape)} for r, c in pairs],
                 )
                 self._table.on("rowClick", pick, js_handler="(_, row) => emit(row.position)")
                 self._table.props("selection=single").on_select(self._select)
@@ -109,11 +112,19 @@ class BrowsePage:
             ui.label(f"No {other.lower()} cluster matches it.").classes("hint")
 
 
+def _kind(cluster: Cluster) -> str | None:
+    if cluster.pattern:
+        return cluster.pattern.code
+    places = {key: cluster.details.get(key) for key in _PLACES}
+    named = (v if type(v) is str else f"{k} {v}" for k, v in places.items() if v is not None)
+    return ", ".join(named) or None
+
+
 def _describe(cluster: Cluster) -> str:
     parts = [shape_text(cluster.shape)]
     if cluster.pattern:
         parts.append(f"{cluster.pattern} ({cluster.pattern.family.replace('_', '-')})")
-    facts = {key: cluster.details.get(key) for key in ("group", "stage", "process", "role")}
+    facts = {key: cluster.details.get(key) for key in (*_PLACES, "process")}
     parts += [
         f"{score_name(k)} {number(v)}" for k, v in (facts | cluster.scores).items() if v is not None
     ]
@@ -128,4 +139,4 @@ def _members(view: View, cluster: Cluster) -> None:
     for axis, indices in enumerate(cluster.indices):
         labels = view.labels(axis, indices)
         ui.label(f"{view.data.dims[axis]} ({len(labels):,})").classes("label")
-        copyable("\n".join(labels), listing(labels, 200))
+        copyable("\n".join(labels), [listing(labels, 200)])

@@ -41,12 +41,12 @@ class GeneratePage:
                 heading("What you will get")
                 self._verdict = div("stack verdict")
                 self._identity = Form(Schema.of(Spec), tab.workspace.uploads, self._edited)
-                self._identity.add("name").explain("It names G-Tric's files.")
+                self._identity.add("name").explain("It goes into the spec and the truth.")
                 self._identity.add("seed").explain("Empty draws a fresh one.")
                 with div("actions"):
                     tab.starter("Generate", self._generate, main=True)
                     tab.starter("Save the spec", self._save, icon="download")
-                self._said = div("stack said")
+                self._said = div("stack outcome")
                 tab.live(self._result, of=lambda workspace: workspace.source)
         tab.watch(self._offer_background, of=lambda workspace: workspace.opened)
         self._kind = ""
@@ -168,7 +168,7 @@ class GeneratePage:
             remarks([f"Made {source.dataset}, with seed {source.dataset.seed}."], "done")
             with div("actions"):
                 self._tab.link("Mine", "Mine it")
-                self._tab.link("Browse", "See what was planted")
+                self._tab.link("Browse", "Browse it")
             self._tab.command(source.command)
 
 

@@ -9,25 +9,26 @@ from nicegui import ui
 from trilode.app.forms.controls import Text
 from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
+from trilode.app.forms.text import shown
 from trilode.app.guard import MAX_UPLOAD_MB
 from trilode.app.heatmap import View
 from trilode.app.tab import Tab
 from trilode.app.viewer import Viewer
 from trilode.app.widgets import div, heading, number, table, tiles
-from trilode.app.workspace import Source
+from trilode.app.workspace import Found, Source
 from trilode.generators.planted.spec import AXES
 from trilode.io.files import ending_of
 from trilode.io.reading import Reading, listing
 from trilode.model.data import shape_text
 from trilode.model.errors import SettingError
 
-_OPTIONS = {
+_HINTS = {
     "axes": "The columns or factors for the axes, in order; a+b folds two.",
     "value": "The columns, or the array, with the values.",
     "ignore": "Columns, sheets or files that are not data.",
-    "select": "Keep only these labels, as in dose=10, dose=20.",
+    "select": "Keep only these labels of a column or axis.",
     "average": "Average over what the axes leave out.",
-    "prepare": "In order, with spaces between: log, standardise, discretise, merge, top=N, align.",
+    "prepare": "In order: log, standardise, discretise, merge, top=N, align.",
 }
 _FILES = {
     "samples": ("Sample sheet", "Each column's condition and time, for a wide table."),
@@ -37,11 +38,17 @@ _FILES = {
 
 
 class _Steps(Text):
+    def _example(self) -> str:
+        return "as in: log top=2000"
+
     def get(self) -> Any:
         return [step.strip(",") for step in (self.input.value or "").split()] or None
 
 
 class _Selection(Text):
+    def _example(self) -> str:
+        return "as in: dose=10, dose=20"
+
     def get(self) -> Any:
         selected: dict[str, list[str]] = {}
         for pair in filter(str.strip, (self.input.value or "").split(",")):
@@ -66,45 +73,66 @@ class OpenPage:
                     f"for each context. Up to {MAX_UPLOAD_MB} MB.",
                     several=True,
                 )
-                heading("How to read it", "Messages call these --axes, --value and so on.")
-                self._form = Form(Schema.of(Reading), uploads)
-                for key, hint in _OPTIONS.items():
-                    kind = {"prepare": _Steps, "select": _Selection}.get(key)
-                    (self._form.add_as(kind, key) if kind else self._form.add(key)).explain(hint)
                 with ui.expansion("Files that go with it"):
+                    self._beside = Form(Schema.of(Reading), uploads, tab.later(self._read))
                     for key, (label, hint) in _FILES.items():
-                        self._form.add_file(key, label, hint)
+                        self._beside.add_file(key, label, hint)
+                heading("How to read it", "Messages call these --axes, --value and so on.")
+                with div("stack").on("keydown.enter", self._read, args=[]):
+                    self._options()
                 tab.starter("Read again", self._read, main=True)
             with div("stack"):
-                self._said = div("stack")
+                self._said = div("stack said")
                 tab.live(self._show, of=lambda workspace: workspace.source)
-                self._head = div("stack")
+                self._head = div("stack head")
+        self._former = data
         if data:
             self._file.set(data)
             ui.timer(0, self._read, once=True)
 
+    def _options(self) -> None:
+        self._form = form = Form(Schema.of(Reading), self._tab.workspace.uploads)
+        self._axes = form.add_as(Text, "axes")
+        form.add_as(_Steps, "prepare")
+        with ui.expansion("More options"):
+            form.add("value")
+            form.add("ignore")
+            form.add_as(_Selection, "select")
+            form.add("average")
+        for key, hint in _HINTS.items():
+            form.controls[key].explain(hint)
+
     async def _read_another(self) -> None:
-        """The names in the options belong to the former file."""
-        if self._file.path:
-            self._form.fill({})
+        if path := self._file.path:
+            if self._former not in (None, path):  # the options were meant for that one
+                self._form.fill({})
+                for control in self._beside.controls.values():
+                    control.set(None)
+            self._former = path
             await self._read()
 
     async def _read(self) -> None:
-        def read() -> Source:
+        def read() -> tuple[Source, Found | None]:
             if path is None:
                 raise SettingError("data", "choose a file first")
             truth = options.pop("truth", None)
-            return Source.opened(path, Reading.check(options), truth and Path(truth))
+            source = Source.opened(path, Reading.check(options), truth and Path(truth))
+            # Adding a truth must not cost what was mined.
+            same = before and before.path == path and before.data.identical(source.data)
+            return source, found.against(source) if found and same else None
 
-        path, options = self._file.path, self._form.values()
-        source = await self._tab.run("Reading", read, self._said, self._chosen, self._form)
+        workspace, forms = self._tab.workspace, (self._chosen, self._beside, self._form)
+        path, options = self._file.path, self._form.values() | self._beside.values()
+        before, found = workspace.source, workspace.found
+        outcome = await self._tab.run("Reading", read, self._said, *forms)
         with self._head.clear():
             if path and (lines := _first_lines(path)):
                 with div("card"):
                     heading("How the file begins")
                     ui.label(lines).classes("raw")
-        if source:
-            self._tab.workspace.use(source)
+        self._axes.input.props["placeholder"] = shown(outcome and outcome[0].data.dims)
+        if outcome:
+            workspace.use(*outcome)
             self._tab.changed()
 
     def _show(self) -> None:

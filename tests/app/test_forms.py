@@ -1,0 +1,146 @@
+"""The forms without a browser: what goes in must come out as the models understand it."""
+
+import numpy as np
+import pytest
+from nicegui import Client
+from nicegui.page import page
+
+import trilode
+from trilode.app.forms.form import Form
+from trilode.app.forms.patterns import example
+from trilode.app.forms.planted import PlantedForm
+from trilode.app.forms.schema import Schema
+from trilode.app.forms.text import as_toml, parsed, shown
+from trilode.app.workspace import Source, Workspace
+from trilode.cli.options import parse_settings
+from trilode.generators.planted.spec import PlantedSpec
+from trilode.generators.presets import presets
+from trilode.generators.registry import KINDS, dataset_class
+from trilode.generators.spec import Spec
+from trilode.generators.specs import resolve
+from trilode.io.reading import Reading
+from trilode.metrics.scoring import Scoring
+from trilode.miners.registry import METHODS, method_class
+from trilode.model.pattern import Pattern
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    with Client(page("/")) as client:
+        yield Workspace(tmp_path / "tab")
+    client.delete()
+
+
+def form_of(model, workspace):
+    if model is PlantedSpec:
+        return PlantedForm(workspace, lambda: None)
+    form = Form(Schema.of(model), workspace.uploads)
+    form.add_all(without=Spec.model_fields if issubclass(model, Spec) else ())
+    return form
+
+
+@pytest.mark.filterwarnings("ignore::trilode.TrilodeWarning")
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_preset_passes_through_its_form_unchanged(kind, workspace):
+    form = form_of(dataset_class(kind).spec_class, workspace)
+    for name in (name for name, fields in presets().items() if fields["kind"] == kind):
+        spec = resolve(name, {"seed": 1}).spec
+        form.fill(spec.to_fields())
+        identity = {key: getattr(spec, key) for key in Spec.model_fields}
+        assert resolve(form.values() | identity, {}).spec == spec, name
+
+
+def test_the_steps_leave_out_no_field_of_the_planted_spec(workspace):
+    def paths(schema, table=""):
+        for key, field in schema.fields.items():
+            whole = not field.fields or table == "sizes."
+            yield from [table + key] if whole else paths(field, f"{table}{key}.")
+
+    expected = set(paths(Schema.of(PlantedSpec))) - {*Spec.model_fields, "background.data"}
+    assert set(form_of(PlantedSpec, workspace).controls) == expected
+
+
+@pytest.mark.parametrize("model", [*map(method_class, METHODS), Scoring])
+def test_an_untouched_form_gives_the_defaults(model, workspace):
+    form = form_of(model, workspace)
+    assert set(form.controls) == set(model.model_fields)
+    assert model.check(form.values()) == model()
+
+
+def test_what_no_longer_applies_is_left_out(workspace):
+    form = form_of(PlantedSpec, workspace)
+    form.fill(resolve("overlap-real-high", {}).spec.to_fields())
+    form.controls["values"].set("symbolic")
+    form.controls["alphabet"].set(["low", "mid", "high"])
+    form.controls["background.distribution"].set("uniform")
+    spec = resolve(form.values(), {}).spec
+    assert (spec.range, spec.decimals, spec.overlap.plaid) == (None, None, "none")
+    assert spec.patterns == ("NON", "NNO", "CCC", "CNC")
+
+
+def test_the_opened_file_can_be_the_background(workspace, tmp_path):
+    np.save(tmp_path / "mine.npy", values := np.random.default_rng(0).normal(size=(40, 30)))
+    workspace.use(Source.opened(tmp_path / "mine.npy", Reading.check({"axes": "column,row"}), None))
+    form = form_of(PlantedSpec, workspace)
+    form.fill({"shape": [9, 9, 9], "n_clusters": 1, "background": {"distribution": "data"}})
+    made = trilode.generate(form.values())
+    assert (made.data != values.T).sum() == made.truth[0].size
+
+
+def test_a_biomarker_table_can_be_left_out_or_set_up(workspace):
+    model = dataset_class("biomarkers").spec_class
+    form = form_of(model, workspace)
+    form.fill({"batches": {"count": 3}, "effect": "large", "between": [0.1, 0.2]})
+    spec = model.check(form.values())
+    assert (spec.batches.count, spec.random) == (3, None)
+    assert (spec.effect, spec.between) == ((1.5, 1.5), (0.1, 0.2))
+
+
+@pytest.mark.parametrize(
+    ("text", "types", "value"),
+    [
+        (" ", ["integer"], None),
+        ("12", ["integer"], 12),
+        (".5", ["number"], 0.5),
+        ("0,5", ["number"], "0,5"),
+        ("12", ["string"], "12"),
+        ("40", ["array"], [40]),
+        ("40, 40,", ["array"], [40, 40]),
+        (".1, .9", ["array"], [0.1, 0.9]),
+        ("[40, 40]", ["array"], [40, 40]),
+        ("[1, 2], [3, 4]", ["array"], [[1, 2], [3, 4]]),
+        ("true", ["boolean", "array"], True),
+        ("oil, steam", ["boolean", "array"], ["oil", "steam"]),
+        ("{grq = 1}", ["object"], {"grq": 1}),
+    ],
+)
+def test_typed_text(text, types, value):
+    assert parsed(text, types) == value
+
+
+@pytest.mark.parametrize("words", [["0", "1"], ["007", "true"], ["a, b", 'say "é"', "[x]"]])
+def test_words_come_back_as_they_were_shown(words):
+    assert parsed(shown(words), ["array"], of_words=True) == words
+
+
+@pytest.mark.parametrize("value", [1e-30, 1e22, [[1, 2], [3]], {"a b": 0.5}, 'a "b"\\', True])
+def test_the_command_line_reads_a_value_as_the_app_writes_it(value):
+    assert parse_settings([f"key={as_toml(value)}"], None) == {"key": value}
+
+
+@pytest.mark.parametrize("pattern", Pattern.legal(2) + Pattern.legal(3), ids=str)
+def test_a_picture_shows_its_pattern(pattern):
+    values = example(pattern.code)
+    for axis, letter in enumerate(pattern.code):
+        lines = np.moveaxis(values, axis, -1).reshape(-1, values.shape[axis])
+        assert (np.ptp(lines, axis=1) == 0).all() == (letter == "C")
+        alike = {"A": np.diff(lines), "M": lines / lines[:, :1], "O": lines.argsort(axis=1)}
+        if letter in alike:
+            assert len(np.unique(alike[letter], axis=0)) == 1
+        if letter == "O":
+            assert (np.diff(np.sort(lines)) > 0).all()
+
+
+def test_the_pictures_of_time_profiles_rise_fall_or_do_neither():
+    signs = [np.sign(np.diff(example(f"NNO{way}"))) for way in (":increasing", ":decreasing", "")]
+    assert [set(sign.flat) for sign in signs] == [{1}, {-1}, {1, -1}]

@@ -1,0 +1,174 @@
+"""What lies behind the pages: jobs, heat maps, exports and the commands that match them."""
+
+import asyncio
+import shlex
+import threading
+import tomllib
+import zipfile
+
+import numpy as np
+import pytest
+
+import trilode
+from trilode.app import exports, jobs
+from trilode.app.heatmap import MOST_SHOWN, View
+from trilode.app.workspace import Found, Judging, Source, Workspace
+from trilode.io.reading import Reading
+from trilode.model.errors import SettingError, note, tell
+from trilode.runtime.threads import report_progress
+
+from support import shell
+
+SMALL = {"shape": [30, 8, 4], "n_clusters": 2, "seed": 1}
+
+
+def test_cancelling_returns_at_once_and_stops_the_work_at_its_next_report():
+    job, busy, ended, steps = jobs.Job(), threading.Event(), threading.Event(), []
+
+    def work():
+        try:
+            busy.wait()  # as in a kernel, which reports nothing
+            for step in range(10):
+                report_progress("Counting", step, 10)
+                steps.append(step)
+        finally:
+            ended.set()
+
+    async def cancelled():
+        asyncio.get_running_loop().call_soon(job.cancel)
+        await job.run(work)
+
+    with pytest.raises(jobs.CancelledError):
+        asyncio.run(cancelled())
+    busy.set()
+    assert ended.wait(60)
+    assert steps == []
+
+
+def test_notes_go_to_the_job_that_made_them():
+    both, pair = threading.Barrier(2), {"one": jobs.Job(), "other": jobs.Job()}
+
+    def work(name):
+        both.wait()
+        note(f"{name} warns")
+        tell(f"{name} tells")
+        note(f"{name} warns")
+
+    async def together():
+        await asyncio.gather(*(job.run(lambda n=name: work(n)) for name, job in pair.items()))
+
+    with jobs.notes_kept():
+        asyncio.run(together())
+    for name, job in pair.items():
+        assert job.notes == [f"{name} warns", f"{name} tells"]
+
+
+def trace(view, position=0):
+    return view.figure(position)["data"][0]
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_a_slice_holds_the_clusters_cells_on_one_scale(axis):
+    data = trilode.read(np.random.default_rng(0).normal(size=(9, 7, 5)))
+    cluster = trilode.Cluster([[1, 4, 8], [0, 3], [1, 2, 3, 4]])
+    cells = cluster.select(data).to_numpy()
+    for position in range(cluster.shape[axis]):
+        drawn = trace(View(data, cluster, axis), position)
+        assert drawn["z"] == cells.take(position, axis).tolist()
+        assert (drawn["zmin"], drawn["zmax"]) == (cells.min(), cells.max())
+    around = np.array(trace(View(data, cluster, axis, around=True))["z"])
+    own = cells.take(0, axis)
+    np.testing.assert_array_equal(around[: len(own), : own.shape[1]], own)
+    assert len(np.unique(around)) == around.size > own.size
+
+
+def test_an_order_is_sorted_so_that_it_shows():
+    made = trilode.generate(SMALL, patterns=["NON"], sizes={"columns": 5})
+    view = View(made.data, made.truth[0])
+    assert (np.diff(trace(view)["z"]) >= 0).all()
+    assert "Sorted along column" in view.caption
+
+
+def test_symbols_and_missing_cells_are_named(read):
+    drawn = trace(View(read("odor,ring\nnone,one\nfoul,\nnone,<two>\n")))
+    words = [[text.split("<br>")[0] for text in row] for row in drawn["hovertext"]]
+    assert words[1:] == [["<b>foul</b>", "<b>missing</b>"], ["<b>none</b>", "<b>&lt;two&gt;</b>"]]
+    assert drawn["z"][1][1] is None
+
+
+@pytest.mark.parametrize("value", [3.0, np.nan])
+def test_flat_data_still_has_a_scale(value):
+    data = trilode.read(np.array([[value, value, 1], [value, value, 1]]))
+    drawn = trace(View(data, trilode.Cluster([[0, 1], [0, 1]])))
+    assert drawn["zmin"] < drawn["zmax"]
+
+
+def test_large_data_is_thinned_and_says_so():
+    view = View(trilode.read(np.arange(50_000 * 3.0).reshape(-1, 3)))
+    rows = trace(view)["z"]
+    assert (len(rows), rows[0][0], rows[-1][-1]) == (MOST_SHOWN[0], 0, 149_999)
+    assert "200 of 50,000" in view.caption
+
+
+def test_data_too_large_to_hold_is_refused_before_it_is_planted():
+    with pytest.raises(SettingError, match="trilode generate"):
+        Source.generated({"shape": [10**6, 10**3, 10**3]}, None)
+
+
+def test_a_changed_preset_is_generated_from_its_spec():
+    fields = trilode.generate("markov-1", seed=3).spec.to_fields()
+    assert Source.generated(fields, "markov-1").command[1] == "markov-1"
+    assert Source.generated(fields | {"noise": 0.1}, "markov-1").command[1] == "spec.toml"
+
+
+def test_every_format_of_the_data_reads_back(tmp_path):
+    source = Source.generated(SMALL | {"decimals": 2}, None)
+    for format in exports.data_formats(source):
+        path = exports.data(source, format, tmp_path / format)
+        if path.suffix == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                archive.extractall(unpacked := tmp_path / format / "unpacked")
+            (path,) = unpacked.glob("*data.*")
+        np.testing.assert_array_equal(trilode.read(path), source.data, format)
+
+
+@pytest.fixture
+def uploaded(tmp_path, monkeypatch):
+    """A wide table and its sample sheet, in the folder where commands run."""
+    workspace = Workspace(tmp_path)
+    workspace.uploads.mkdir()
+    monkeypatch.chdir(workspace.uploads)
+    values = np.random.default_rng(0).uniform(1, 9, (40, 12)).round(2)
+    rows = (",".join([f"g{i}", *map(str, row)]) for i, row in enumerate(values))
+    table, sheet = workspace.uploads / "my data.csv", workspace.uploads / "sheet.csv"
+    table.write_text("\n".join([",".join(["gene", *(f"s{i}" for i in range(12))]), *rows]))
+    sheet.write_text("sample,dose,time\n" + "".join(f"s{i},d{i // 4},{i % 4}\n" for i in range(12)))
+    options = {"samples": sheet, "select": {"dose": ["d0", "d2"]}, "prepare": ["log", "top=30"]}
+    workspace.use(Source.opened(table, Reading.check(options), None))
+    return workspace
+
+
+def test_the_commands_for_a_file_do_what_the_app_did(uploaded):
+    def run(words):
+        line = uploaded.command_line(words)
+        assert str(uploaded.uploads) not in line
+        return shlex.split(line)[1:]
+
+    found = Found.mined(uploaded.source, "random", {"min_shape": [3, 2, 2], "seed": 4})
+    assert shell.trilode(*run(found.command)).code == 0
+    theirs = Found.opened(uploaded.source, uploaded.uploads / "found.json")
+    assert theirs.solution.clusters == found.solution.clusters
+    assert theirs.data.identical(found.data)
+    judging = Judging(uploaded.source, found, settings={"draws": 5, "weights": {"grq": 1.0}})
+    assert (
+        shell.trilode(*run(judging.command), "--json").json["summary"] == judging.scores().summary
+    )
+
+
+def test_a_spec_names_its_background_as_it_was_uploaded(uploaded):
+    opened = uploaded.opened
+    background = {"data": str(opened.path), **opened.reading.given()}
+    made = trilode.generate(background=background, n_clusters=1)
+    path = exports.spec(made, uploaded, uploaded.uploads)
+    assert tomllib.loads(path.read_text())["background"]["samples"] == "sheet.csv"
+    np.testing.assert_array_equal(trilode.generate(path).data, made.data)
