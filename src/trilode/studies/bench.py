@@ -1,0 +1,147 @@
+"""Carry out runs in this process's sandboxes, whether it is the user's or a Dask worker."""
+
+import dataclasses
+import functools
+import shutil
+import threading
+from typing import Any, NamedTuple
+
+from trilode.studies import steps
+from trilode.studies.contenders.contender import Task
+from trilode.studies.plan import Run
+from trilode.studies.processes.messages import Outcome
+from trilode.studies.processes.sandbox import Sandbox, SupervisorLostError
+from trilode.studies.record import NOT_RUN, Files, Record
+
+_IDLE_SECONDS = 30
+"""A worker frees an unused bench after this long, in case its client was killed."""
+_LONGEST_MESSAGE = 500
+
+
+class Session(NamedTuple):
+    """One start of one study. Its runs share benches."""
+
+    token: str
+    modules: tuple[str, ...]
+    threads: int
+
+
+class _Bench:
+    """A sandbox, with the data of its last run still on disk."""
+
+    def __init__(self, session: Session) -> None:
+        self.sandbox = Sandbox(functools.partial(steps.warm_up, session.modules), session.threads)
+        self.expiry: threading.Timer | None = None
+        self._paths = self.sandbox.scratch / "data.pickle", self.sandbox.scratch / "truth.pickle"
+        self._variant: object = None
+        self._prepared: tuple[Outcome, Any] = Outcome("ok"), None
+
+    def perform(self, run: Run) -> tuple[Record, Files]:
+        outcome, known = self._prepare(run)
+        if outcome.status == "memory":
+            return Record("memory", outcome.message, run.limits), {}
+        if outcome.status != "ok":
+            return Record(NOT_RUN, f"no data: {outcome.message}"), _log(outcome)
+        folder = self.sandbox.scratch / "run"
+        task = Task(self._paths[0], folder, run.case.kind == "biomarkers", run.seed, run.threads)
+        folder.mkdir()
+        try:
+            return self._attempt(run, task, Record(NOT_RUN, limits=run.limits, **known))
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _prepare(self, run: Run) -> tuple[Outcome, Any]:
+        if self._variant != (variant := run.case.variant(run.seed)):
+            arguments = run.case, run.seed, run.limits.megabytes * 1e6, self._paths
+            self._prepared = self.sandbox.call(functools.partial(steps.prepare, *arguments))
+            self._variant = variant
+        return self._prepared
+
+    def _attempt(self, run: Run, task: Task, record: Record) -> tuple[Record, Files]:
+        call = self.sandbox.call
+        outcome, _ = call(functools.partial(run.contender.export, task))
+        if outcome.status != "ok":
+            status = outcome.status if outcome.status == "unsuitable" else NOT_RUN
+            return dataclasses.replace(record, status=status, message=outcome.message), {}
+        outcome, remarks = call(functools.partial(run.contender.find, task), run.limits)
+        record.status, record.message = outcome.status, remarks or outcome.message
+        files = _log(outcome)
+        if outcome.status != "unsuitable":
+            record.seconds, record.megabytes = outcome.seconds, outcome.megabytes
+        if outcome.status == "ok":
+            files[f".found{task.answer.suffix}"] = task.answer.read_bytes()
+            scoring = functools.partial(steps.score, task, run.case.kind, self._paths[1])
+            outcome, scored = call(scoring)
+            record = dataclasses.replace(record, **scored or {})
+            if outcome.status != "ok":
+                record.status, record.message = "error", f"not scored: {outcome.message}"
+        record.message = " ".join(record.message.split())[:_LONGEST_MESSAGE]
+        return record, files
+
+
+def _log(outcome: Outcome) -> Files:
+    return {".log": outcome.output.encode()} if outcome.output else {}
+
+
+class _Benches:
+    """Each thread that has a run takes an idle bench of its session, or makes one."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._sessions: dict[_Bench, Session] = {}
+        self._ended: set[str] = set()
+
+    def take(self, session: Session) -> _Bench:
+        with self._lock:
+            if session.token in self._ended:
+                raise SupervisorLostError
+            for bench, own in self._sessions.items():
+                if own == session and bench.expiry:
+                    bench.expiry.cancel()
+                    bench.expiry = None
+                    return bench
+            self._sessions[bench := _Bench(session)] = session
+            return bench
+
+    def put_back(self, bench: _Bench) -> None:
+        with self._lock:
+            bench.expiry = threading.Timer(_IDLE_SECONDS, self.discard, [bench, True])
+            bench.expiry.daemon = True
+            bench.expiry.start()
+
+    def discard(self, bench: _Bench, if_idle: bool = False) -> None:
+        with self._lock:
+            if if_idle and not bench.expiry:
+                return
+            if bench.expiry:
+                bench.expiry.cancel()
+            self._sessions.pop(bench, None)
+        bench.sandbox.close()
+
+    def end(self, session: Session) -> None:
+        with self._lock:
+            self._ended.add(session.token)
+            benches = [bench for bench, own in self._sessions.items() if own == session]
+        for bench in benches:
+            self.discard(bench)
+
+
+_benches = _Benches()
+
+
+def perform(run: Run, session: Session) -> tuple[Record, Files]:
+    bench = None
+    try:
+        bench = _benches.take(session)
+        result = bench.perform(run)
+    except (SupervisorLostError, OSError) as error:
+        if bench:
+            _benches.discard(bench)
+        return Record(NOT_RUN, str(error) or "the process that watched it was stopped"), {}
+    _benches.put_back(bench)
+    return result
+
+
+def end(session: Session) -> None:
+    """Stop the session's runs in this process, and free all that it holds."""
+    _benches.end(session)

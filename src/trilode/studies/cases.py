@@ -1,0 +1,171 @@
+"""The data sets of a study: made from a spec for each seed, or given with their truth."""
+
+from __future__ import annotations
+
+import math
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from trilode import api
+from trilode.generators import specs
+from trilode.generators.dataset import VERSIONS, Dataset
+from trilode.generators.presets import presets
+from trilode.generators.spec import Fields, Spec
+from trilode.io.gtric.read_truth import without_lost_rows
+from trilode.io.reading import Reading
+from trilode.io.selection import read_features
+from trilode.model.data import Layout
+from trilode.model.errors import SettingError, TrilodeError
+from trilode.model.solution import Solution
+from trilode.studies.headlines import KINDS
+from trilode.studies.spec import Entry, Several, dotted, labelled, located, with_paths
+from trilode.studies.stamps import stamp
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_CHECKED_BYTES = 2**25
+"""A file up to this size is read before the study starts, so that a mistake shows at once."""
+
+
+class DataEntry(Entry):
+    preset: Annotated[list[str], Several] = Field(default_factory=list)
+    spec: Any = None
+    file: Any = None
+    truth: Any = None
+    read: dict[str, Any] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Case(ABC):
+    name: str
+    family: str
+    """The data sets of one family lie on one curve."""
+    swept: Fields
+    kind: str
+    stamp: str
+
+    @abstractmethod
+    def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
+        """The data and its truth."""
+
+    def variant(self, seed: int) -> tuple[str, int | None]:
+        """The same for any two runs that get the same values."""
+        return self.stamp, seed
+
+
+@dataclass(frozen=True)
+class Generated(Case):
+    source: specs.Source
+    changes: Fields
+
+    def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
+        dataset = specs.resolve(self.source, self.changes | {"seed": seed})
+        _check_size(dataset.blocks().layout, most_bytes)
+        return dataset.data, dataset.truth
+
+
+@dataclass(frozen=True)
+class Given(Case):
+    data: Any
+    truth: Any
+    reading: Fields
+
+    def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
+        data, truth = api.read(self.data, **self.reading), self.truth
+        layout = Layout.of(data)
+        _check_size(layout, most_bytes)
+        if self.kind == "biomarkers":
+            if "label" not in data.coords:
+                raise TrilodeError('the samples need a `label`; add read = { ignore = "label" }')
+            return data, truth
+        truth = without_lost_rows(truth, data.shape)
+        truth.check_fits(layout, "the truth", "the data")
+        return data, truth
+
+    def variant(self, seed: int) -> tuple[str, int | None]:
+        return self.stamp, None
+
+
+def _check_size(layout: Layout, most_bytes: float) -> None:
+    if (size := math.prod(layout.shape) * layout.dtype.itemsize) > most_bytes:
+        raise MemoryError(f"the data alone takes {size / 1e6:,.0f} MB")
+
+
+def entry_of(given: Any) -> DataEntry:
+    """A bare name or path is short for a table, and so is a `Dataset`."""
+    if isinstance(given, Dataset):
+        given = {"name": given.spec.name, "file": given.data, "truth": given.truth}
+    elif isinstance(given, str) and not Path(given).suffix:
+        given = {"preset": given}
+    elif isinstance(given, str | os.PathLike | Spec):
+        given = {"spec": given}
+    if not isinstance(given, Mapping):
+        raise TrilodeError(f"expected a preset, a spec or a table, not {given!r:.60}")
+    return DataEntry.check(given)
+
+
+def cases_of(entry: DataEntry, folder: Path) -> list[Case]:
+    if sum([bool(entry.preset), entry.spec is not None, entry.file is not None]) != 1:
+        raise TrilodeError("give one of preset, spec and file")
+    if entry.file is not None:
+        return [_given(entry, folder)]
+    if entry.truth is not None or entry.read:
+        raise TrilodeError("truth and read go with a file; generated data has its own truth")
+    return list(_generated(entry, folder))
+
+
+def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
+    sources: list[Any] = entry.preset or [entry.spec]
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and Path(source).suffix:
+            source = located(source, folder)
+        for point in entry.points():
+            changes = with_paths(dotted(entry.set) | point, folder)
+            if "seed" in changes:
+                raise SettingError("seed", "is set by the study's `seeds`")
+            spec = specs.resolve(source, changes).spec
+            own = source.stem if isinstance(source, Path) and spec.name == "dataset" else spec.name
+            own = source.lower() if isinstance(source, str) and source.lower() in presets() else own
+            name = own if len(sources) > 1 else entry.name or own
+            family = name if point else entry.name or ("presets" if len(sources) > 1 else name)
+            fields = spec.model_dump(mode="json", exclude={"name", "description", "seed"})
+            arrays = [value for value in changes.values() if hasattr(value, "shape")]
+            digest = stamp(fields, arrays, VERSIONS)
+            yield Generated(
+                labelled(name, point), family, point, spec.kind, digest, source, changes
+            )
+
+
+def _given(entry: DataEntry, folder: Path) -> Case:
+    if entry.truth is None:
+        raise SettingError("truth", "is required with a file")
+    if entry.set or entry.sweep is not None:
+        raise TrilodeError("set and sweep change a spec, and a file has none")
+    data, truth = (
+        located(part, folder) if isinstance(part, str | os.PathLike) else part
+        for part in (entry.file, entry.truth)
+    )
+    reading = Reading.check(with_paths(entry.read, folder)).given()
+    digest, kind = stamp(data, truth, reading), "biomarkers"
+    if read_features(truth) is None:
+        truth = truth if isinstance(truth, Solution) else api.read_solution(truth)
+        made_by = truth.provenance.get("method")
+        kind = made_by if made_by in KINDS else "planted"
+    name = entry.name or (_short_name(data) if isinstance(data, Path) else "data")
+    case = Given(name, name, {}, kind, digest, data, truth, reading)
+    if not isinstance(data, Path) or (data.is_file() and data.stat().st_size < _CHECKED_BYTES):
+        case.make(0, math.inf)
+    return case
+
+
+def _short_name(path: Path) -> str:
+    """`trilode generate` calls every file data, and G-Tric ends each name with it."""
+    stem = path.name.partition(".")[0]
+    return path.parent.name if stem == "data" else stem.removesuffix("_data")

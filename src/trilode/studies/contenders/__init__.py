@@ -1,0 +1,1 @@
+"""The methods of a study: ours, plug-ins, Python functions and outside programs."""

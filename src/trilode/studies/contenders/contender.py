@@ -1,0 +1,126 @@
+"""What every method in a study is, and how a Python method's answer becomes a file."""
+
+from __future__ import annotations
+
+import pickle
+import random
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from trilode.generators.spec import Fields
+from trilode.io import formats
+from trilode.io.selection import Features, read_selection
+from trilode.model.cluster import Cluster
+from trilode.model.data import Layout
+from trilode.model.errors import TrilodeError, TrilodeWarning
+from trilode.model.solution import Solution
+from trilode.runtime.threads import running
+from trilode.studies.processes.messages import Failure
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from trilode.studies.processes.meter import Meter
+
+
+@dataclass(frozen=True)
+class Task:
+    """What one run is given. It has no way to the truth."""
+
+    data: Path
+    """The pickled data."""
+    folder: Path
+    """Empty, and the run's own."""
+    selects: bool
+    """Whether it asks for features, and not for clusters."""
+    seed: int
+    threads: int
+
+    @property
+    def answer(self) -> Path:
+        return self.folder / ("found.csv" if self.selects else "found.json")
+
+    def load(self) -> xr.DataArray:
+        with self.data.open("rb") as file:
+            data: xr.DataArray = pickle.load(file)
+        return data
+
+
+@dataclass(frozen=True)
+class Contender(ABC):
+    name: str
+    settings: Fields
+    swept: Fields
+    version: str | None
+
+    @property
+    @abstractmethod
+    def stamp(self) -> str:
+        """It changes with the method's code, its settings or its version."""
+
+    @property
+    def modules(self) -> Iterable[str]:
+        """Those that are worth importing once, and not in each run."""
+        return ()
+
+    def export(self, task: Task, meter: Meter) -> None:
+        """Write the files that it needs. This has a process of its own, and is not measured."""
+        return
+
+    @abstractmethod
+    def find(self, task: Task, meter: Meter) -> str:
+        """Write `task.answer`, and return any remarks."""
+
+
+def find_in_python(method: Callable[[xr.DataArray], Any], task: Task, meter: Meter) -> str:
+    meter.count_memory()
+    data = task.load()
+    layout = Layout.of(data)
+    # For methods that draw from the global generators.
+    random.seed(task.seed)
+    np.random.seed(task.seed % 2**32)  # noqa: NPY002
+    with warnings.catch_warnings(record=True) as said, running(threads=task.threads):
+        warnings.simplefilter("always", TrilodeWarning)
+        with meter.timing():
+            found = method(data)
+            found = list(found) if hasattr(found, "__next__") else found
+    try:
+        (_write_selection if task.selects else _write_clusters)(found, layout, task.answer)
+    except TrilodeError as error:
+        raise Failure("error", f"what it returned: {error}") from None
+    return "; ".join(dict.fromkeys(str(warning.message) for warning in said))
+
+
+def _write_clusters(found: Any, layout: Layout, path: Path) -> None:
+    if not isinstance(found, Solution):
+        try:
+            clusters = [one if isinstance(one, Cluster) else Cluster(one) for one in found]
+        except TypeError:
+            raise TrilodeError(
+                "expected a Solution, or a list of clusters with indices for each axis, "
+                f"not {found!r:.60}"
+            ) from None
+        found = Solution(clusters, layout.shape, layout.dims)
+    formats.write_solution(path, found)
+
+
+def _write_selection(found: Any, layout: Layout, path: Path) -> None:
+    import polars as pl
+
+    from trilode.io.tables.write import write_table
+
+    if isinstance(found, Solution):
+        raise TrilodeError("this data asks for a selection of features, not for clusters")
+    names = layout.labels(1)
+    features = Features.of({"feature": names, "role": ["random"] * layout.shape[1]})
+    selection = read_selection(found, features)
+    table = pl.DataFrame({"feature": pl.Series(features.names).gather(selection.positions)})
+    if selection.scores is not None:
+        table = table.with_columns(score=pl.Series(selection.scores, nan_to_null=True))
+    write_table(path, table)

@@ -1,0 +1,80 @@
+"""From an entry of a study's `methods` to its contenders, one for each swept point."""
+
+import functools
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from trilode._version import __version__
+from trilode.model.errors import SettingError, TrilodeError, suggest
+from trilode.model.settings import AnyCase
+from trilode.studies.contenders import functions, own
+from trilode.studies.contenders.contender import Contender
+from trilode.studies.contenders.programs import Program
+from trilode.studies.spec import Entry, labelled, with_paths
+
+
+class MethodEntry(Entry):
+    method: str | None = None
+    function: Any = None
+    command: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    format: Annotated[str, AnyCase] = "csv"
+    version: str | None = Field(None, coerce_numbers_to_str=True)
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _words(cls, command: Any) -> Any:
+        if not isinstance(command, list | tuple):
+            raise ValueError('must be a list, as in ["./mine", "{data}", "{solution}"]')
+        return [str(word) for word in command]
+
+
+def entry_of(given: Any) -> MethodEntry:
+    """A bare name or function is short for a table."""
+    if isinstance(given, str):
+        given = {"function" if ":" in given else "method": given}
+    return MethodEntry.check(given if isinstance(given, Mapping) else {"function": given})
+
+
+def contenders_of(entry: MethodEntry, folder: Path) -> list[Contender]:
+    if sum(part is not None for part in (entry.method, entry.function, entry.command)) > 1:
+        raise TrilodeError("give only one of method, function and command")
+    if "format" in entry.model_fields_set and not entry.command:
+        raise SettingError("format", "is for a command")
+    name, version, make = _maker(entry, folder)
+    contenders = []
+    for point in entry.points():
+        settings = with_paths(entry.set | point, folder)
+        for key in sorted(settings.keys() & {"seed", "threads"}):
+            raise SettingError(key, "is set by the study, for all its methods")
+        label = labelled(entry.name or name, point)
+        contenders.append(make(label, settings, point, entry.version or version))
+    return contenders
+
+
+def _maker(entry: MethodEntry, folder: Path) -> tuple[str, str | None, Callable[..., Contender]]:
+    """The name and version that the entry has unless it says otherwise, and its class."""
+    if entry.command:
+        parts = {"command": entry.command, "format": entry.format, "folder": folder}
+        scripts = (Path(word).stem for word in entry.command if "." in word and "{" not in word)
+        name = next(scripts, Path(entry.command[0]).name.strip("{}"))
+        return name, None, functools.partial(Program, **parts)
+    if isinstance(entry.function, str):
+        name, version = entry.function.rpartition(":")[2], None
+        packed = functions.pack_named(entry.function, folder)
+    elif entry.function is not None:
+        inner = getattr(entry.function, "func", entry.function)
+        name, version = getattr(inner, "__name__", type(inner).__name__).strip("<>"), None
+        packed = functions.pack(entry.function)
+    elif not (name := (entry.method or entry.name or "").strip().lower()):
+        raise TrilodeError("give one of method, function and command")
+    elif name in own.NAMES:
+        return name, __version__, functools.partial(own.Own, method=name)
+    elif point := functions.plug_ins().get(name):
+        version, packed = point.dist and point.dist.version, functions.pack_plug_in(point)
+    else:
+        options = suggest(name, [*own.NAMES, *functions.plug_ins()])
+        raise TrilodeError(f"unknown method {name!r}; {options}")
+    return name, version, functools.partial(functions.Function, packed=packed)

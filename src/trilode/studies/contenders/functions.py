@@ -1,0 +1,181 @@
+"""Python functions as methods: given as objects, named in a file or module, or installed."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import pickle
+import pkgutil
+import sys
+import types
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import cloudpickle
+
+from trilode.model.errors import SettingError, TrilodeError
+from trilode.studies.contenders.contender import Contender, Task, find_in_python
+from trilode.studies.spec import located
+from trilode.studies.stamps import is_library, of_code, of_module, stamp
+
+if TYPE_CHECKING:
+    from trilode.studies.processes.meter import Meter
+
+PLUG_IN_GROUP = "trilode.methods"
+_SEED_NAMES = ("seed", "random_state")
+_SAFE_TO_FORK = ("numpy", "pandas", "scipy", "sklearn", "trilode", "xarray")
+"""Importing these starts no thread."""
+
+
+class Packed(NamedTuple):
+    """A function, ready for another process or machine."""
+
+    content: bytes
+    stamp: str
+    modules: tuple[str, ...]
+    signature: inspect.Signature | None
+    folders: tuple[str, ...]
+    """Where the user's own modules are."""
+
+
+@dataclass(frozen=True)
+class Function(Contender):
+    packed: Packed
+
+    def __post_init__(self) -> None:
+        try:
+            if self.packed.signature:
+                self.packed.signature.bind("data", **self.settings, **self._seed(0))
+        except TypeError as error:
+            raise TrilodeError(
+                f"it cannot be called with the data and its settings: {error}"
+            ) from None
+
+    def _seed(self, seed: int) -> dict[str, int]:
+        taken = self.packed.signature.parameters if self.packed.signature else {}
+        return {name: seed for name in _SEED_NAMES if name in taken and name not in self.settings}
+
+    @property
+    def stamp(self) -> str:
+        return stamp(self.packed.stamp, self.settings, self.version)
+
+    @property
+    def modules(self) -> Iterable[str]:
+        return self.packed.modules
+
+    def find(self, task: Task, meter: Meter) -> str:
+        sys.path[:0] = self.packed.folders
+        function = pickle.loads(self.packed.content)
+        method = functools.partial(function, **self.settings, **self._seed(task.seed))
+        return find_in_python(method, task, meter)
+
+
+def plug_ins() -> dict[str, metadata.EntryPoint]:
+    return {point.name.lower(): point for point in metadata.entry_points(group=PLUG_IN_GROUP)}
+
+
+def pack_plug_in(point: metadata.EntryPoint) -> Packed:
+    with _loading(f"the plug-in {point.name}"):
+        function = point.load()
+    return pack(function)
+
+
+def pack_named(reference: str, folder: Path) -> Packed:
+    """From `file.py:name` or `module:name`."""
+    place, _, name = reference.rpartition(":")
+    if not (place and name):
+        raise SettingError("function", f"write FILE.py:NAME or MODULE:NAME (got {reference!r})")
+    path = located(place, folder) if place.endswith(".py") else folder / f"{place}.py"
+    with _on_path(path.parent), contextlib.ExitStack() as stack:
+        with _loading(reference):
+            if path.is_file():
+                module = stack.enter_context(_freshly_read(path))
+                function = functools.reduce(getattr, name.split("."), module)
+            else:
+                function = pkgutil.resolve_name(reference)
+        return pack(function, path.parent)
+
+
+def pack(function: Any, *folders: Path) -> Packed:
+    """The user's own code travels whole, so a notebook's function runs on any worker."""
+    if not callable(function):
+        raise TrilodeError(f"{function!r:.60} is not a function")
+    inner = function.func if isinstance(function, functools.partial) else function
+    home = inspect.getmodule(inner) or inspect.getmodule(type(inner))
+    own = home if home and not is_library(home) and home.__name__ != "__main__" else None
+    try:
+        with _by_value(own):
+            content = cloudpickle.dumps(function)
+        digest, modules = of_code(function)
+    except Exception as error:  # pickling runs the objects' own code
+        if own is None:
+            raise TrilodeError(
+                f"the function cannot be sent to another process ({error}); "
+                "make that object inside the function, or put the function in a module"
+            ) from None
+        # Its module holds something like a C library's handle, so each run imports the module.
+        content, modules = pickle.dumps(function), set()
+        digest = stamp(content.hex(), of_module(own))
+    safe = tuple(sorted(name for name in modules if name.partition(".")[0] in _SAFE_TO_FORK))
+    return Packed(content, digest, safe, _signature(function), tuple(map(str, folders)))
+
+
+def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
+    """Without the defaults and annotations, which may be the user's own objects."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # compiled functions may have none
+        return None
+    return inspect.Signature(
+        [
+            inspect.Parameter(p.name, p.kind, default=p.empty if p.default is p.empty else None)
+            for p in parameters
+        ]
+    )
+
+
+@contextlib.contextmanager
+def _loading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise TrilodeError(f"cannot load {what}: {type(error).__name__}: {error}") from error
+
+
+@contextlib.contextmanager
+def _on_path(folder: Path) -> Iterator[None]:
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+
+
+@contextlib.contextmanager
+def _freshly_read(path: Path) -> Iterator[types.ModuleType]:
+    """The file as it is now, even if a notebook has loaded it before."""
+    module, hidden = types.ModuleType(path.stem), sys.modules.get(path.stem)
+    module.__file__, sys.modules[path.stem] = str(path), module
+    try:
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+        yield module
+    finally:
+        del sys.modules[path.stem]
+        if hidden:
+            sys.modules[path.stem] = hidden
+
+
+@contextlib.contextmanager
+def _by_value(module: types.ModuleType | None) -> Iterator[None]:
+    if module is None or module.__name__ in cloudpickle.list_registry_pickle_by_value():
+        yield
+        return
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        cloudpickle.unregister_pickle_by_value(module)

@@ -1,0 +1,69 @@
+"""trilode's own miners and feature selectors."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from trilode import api
+from trilode.io.reading import Reading
+from trilode.miners import registry
+from trilode.model.errors import TrilodeError
+from trilode.studies.contenders.contender import Contender, Task, find_in_python
+from trilode.studies.contenders.selectors import SELECTORS, Selector
+from trilode.studies.processes.messages import Unsuitable
+from trilode.studies.stamps import of_module, stamp
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from trilode.miners.method import Method
+    from trilode.studies.processes.meter import Meter
+
+NAMES = (*registry.METHODS, *SELECTORS)
+_IMPORTED_LATE = {"kmeans": ("sklearn.cluster", "sklearn.preprocessing")}
+"""What a miner imports while it runs, which would count as its time."""
+
+
+@dataclass(frozen=True)
+class Own(Contender):
+    method: str
+
+    def __post_init__(self) -> None:
+        self._configured()
+
+    def _configured(self) -> Method | Selector:
+        if self.method in SELECTORS:
+            return SELECTORS[self.method].check(self.settings)
+        Reading.check({k: v for k, v in self.settings.items() if k in Reading.model_fields})
+        own = {k: v for k, v in self.settings.items() if k not in Reading.model_fields}
+        return registry.configured(self.method, own)
+
+    @property
+    def stamp(self) -> str:
+        source = of_module(sys.modules[type(self._configured()).__module__])
+        return stamp(self.method, source, self.settings, self.version)
+
+    @property
+    def modules(self) -> Iterable[str]:
+        configured = self._configured()
+        late = configured.libraries if isinstance(configured, Selector) else ()
+        return (type(configured).__module__, *late, *_IMPORTED_LATE.get(self.method, ()))
+
+    def find(self, task: Task, meter: Meter) -> str:
+        configured = self._configured()
+        if isinstance(configured, Selector) != task.selects:
+            does = "finds clusters" if task.selects else "selects features"
+            raise Unsuitable(f"{self.method} {does}, which this data does not ask for")
+
+        def run(data: xr.DataArray) -> Any:
+            try:
+                if isinstance(configured, Selector):
+                    return configured.select(data, task.seed)
+                return api.mine(data, self.method, **self.settings, seed=task.seed)
+            except TrilodeError as refusal:  # the settings are sound, so it is about the data
+                raise Unsuitable(str(refusal)) from None
+
+        return find_in_python(run, task, meter)

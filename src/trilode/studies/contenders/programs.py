@@ -1,0 +1,101 @@
+"""Outside programs as methods: an argument list with placeholders, and no shell."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from trilode.io import formats
+from trilode.model.blocks import Blocks
+from trilode.model.errors import SettingError, TrilodeError, suggest
+from trilode.studies.contenders.contender import Contender, Task
+from trilode.studies.processes.fork import ending
+from trilode.studies.processes.messages import Failure, Unsuitable
+from trilode.studies.stamps import of_files, stamp
+
+if TYPE_CHECKING:
+    from trilode.studies.processes.meter import Meter
+
+UNSUITABLE = 65
+"""The exit status for data that does not suit: `EX_DATAERR` in sysexits.h."""
+_ALWAYS = ("data", "solution", "seed", "threads", "python")
+_PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_][\w.-]*\}|[A-Za-z_][\w.-]*)\}")
+
+
+@dataclass(frozen=True)
+class Program(Contender):
+    command: tuple[str, ...]
+    format: str
+    folder: Path
+    """Where it runs."""
+
+    def __post_init__(self) -> None:
+        if self.format not in formats.ENDINGS:
+            raise SettingError("format", f"is unknown; {suggest(self.format, formats.ENDINGS)}")
+        known = [*_ALWAYS, *self.settings]
+        used = {name for word in self.command for name in _PLACEHOLDER.findall(word)}
+        for name in sorted(used - set(known)):
+            if not name.startswith("{"):
+                raise SettingError("command", f"{{{name}}} is unknown; {suggest(name, known)}")
+        for name in ("data", "solution", *self.settings):
+            if name not in used:
+                raise SettingError("command", f"needs the placeholder {{{name}}}")
+        self._executable()
+
+    def _executable(self) -> str:
+        name = sys.executable if self.command[0] == "{python}" else self.command[0]
+        if found := shutil.which(self.folder / Path(name).expanduser() if os.sep in name else name):
+            return str(found)
+        raise SettingError("command", f"{name!r} is not a program that can be run here")
+
+    @property
+    def stamp(self) -> str:
+        """It covers the program, and any file that is one of its arguments."""
+        paths = [self._executable(), *(self.folder / word for word in self.command[1:])]
+        files = [of_files(Path(path)) for path in paths if os.path.isfile(path)]  # noqa: PTH113
+        return stamp(json.dumps(self.command), files, self.format, self.settings, self.version)
+
+    def _data(self, task: Task) -> Path:
+        return task.folder / f"data{formats.ENDINGS[self.format]}"
+
+    def export(self, task: Task, meter: Meter) -> None:
+        from trilode.generators.biomarkers.files import write_wide
+
+        if task.selects and self.format == "npy":
+            raise Unsuitable("a .npy file cannot hold the labels; choose another format")
+        wide = task.selects and self.format in ("csv", "parquet")
+        try:
+            (write_wide if wide else formats.write_data)(self._data(task), Blocks.of(task.load()))
+        except TrilodeError as refusal:
+            raise Unsuitable(str(refusal)) from None
+
+    def find(self, task: Task, meter: Meter) -> str:
+        always = (self._data(task), task.answer, task.seed, task.threads, sys.executable)
+        values = self.settings | dict(zip(_ALWAYS, always, strict=True))
+        # In one pass, so that a value is never read as a placeholder. {{name}} gives {name}.
+        words = [
+            _PLACEHOLDER.sub(lambda match: _text(values.get(match[1], match[1])), word)
+            for word in self.command[1:]
+        ]
+        command = [self._executable(), *words]
+        meter.count_memory()
+        with meter.timing():
+            code = subprocess.run(command, cwd=self.folder, check=False).returncode
+        if code == UNSUITABLE:
+            raise Unsuitable(f"it exited with status {UNSUITABLE}")
+        if code:
+            raise Failure("crash", ending(code))
+        if not task.answer.is_file():
+            raise Failure("error", "it exited without writing {solution}")
+        return ""
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value) if isinstance(value, bool | list | tuple | dict) else str(value)

@@ -1,0 +1,79 @@
+"""Spread runs over local cores or a Dask cluster, and yield each result as it comes."""
+
+import concurrent.futures
+import contextlib
+import functools
+from collections.abc import Generator, Sequence
+from importlib import metadata
+from typing import Any
+
+import psutil
+
+from trilode.model.errors import TrilodeError, tell
+from trilode.runtime.threads import thread_count
+from trilode.studies import bench
+from trilode.studies.bench import Session
+from trilode.studies.plan import Run
+from trilode.studies.record import NOT_RUN, Files, Record
+
+Finished = Generator[tuple[Run, Record, Files], None, None]
+
+
+def usual_jobs(run: Run) -> int:
+    """As many runs at once as there are cores for, and memory for at their limit."""
+    room = psutil.virtual_memory().total / 1e6 // run.limits.megabytes
+    return max(1, min(thread_count() // run.threads, int(room)))
+
+
+def locally(runs: Sequence[Run], session: Session, jobs: int) -> Finished:
+    """The threads only wait: all the work is in other processes."""
+    pool = concurrent.futures.ThreadPoolExecutor(jobs, thread_name_prefix="trilode-study")
+    try:
+        pending = {pool.submit(bench.perform, run, session): run for run in runs}
+        for future in concurrent.futures.as_completed(pending):
+            yield pending.pop(future), *future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        bench.end(session)
+        pool.shutdown()
+
+
+def on_cluster(runs: Sequence[Run], session: Session, client: Any) -> Finished:
+    """Dask gives the runs of a worker that dies to the others."""
+    import distributed
+
+    _check_workers(client)
+    pending: dict[Any, Run] = {}
+    try:
+        for number, run in enumerate(runs):
+            # As a partial, the run is opaque to Dask, which would otherwise look inside it.
+            work = functools.partial(bench.perform, run, session)
+            key = f"trilode-{run.key}{session.token}"
+            pending[client.submit(work, key=key, priority=-number)] = run
+        for future in distributed.as_completed(pending, loop=client.loop):
+            try:
+                record, files = future.result()
+            except distributed.KilledWorker:
+                record, files = Record(NOT_RUN, "each worker that took it died"), {}
+            yield pending.pop(future), record, files
+    except (concurrent.futures.CancelledError, distributed.comm.CommClosedError):
+        raise TrilodeError("the scheduler has gone; the same command continues the study") from None
+    finally:
+        if client.status == "running":
+            with contextlib.suppress(OSError):
+                client.cancel(list(pending))
+                client.run(bench.end, session, on_error="ignore")
+
+
+def _check_workers(client: Any) -> None:
+    ours = metadata.version("trilode")
+    theirs = client.run(metadata.version, "trilode", on_error="return")
+    theirs["the scheduler"] = None
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        theirs["the scheduler"] = client.run_on_scheduler(metadata.version, "trilode")
+    for place, version in theirs.items():
+        if version != ours and not isinstance(version, OSError):  # one that has just died
+            has = f"trilode {version}" if isinstance(version, str) else "no trilode"
+            raise TrilodeError(f"{place} has {has}; install {ours} there, as here")
+    if len(theirs) == 1:
+        tell("the scheduler has no workers yet; the study waits for them")

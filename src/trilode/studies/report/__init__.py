@@ -1,0 +1,1 @@
+"""How a study's results are shown: tables, figures and the page."""

@@ -1,0 +1,92 @@
+"""`benchmark`: plan a study, do the runs that are not yet done, and write the results."""
+
+import contextlib
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+from trilode.io.reading import PathLike
+from trilode.model.errors import SettingError, TrilodeError, note, tell
+from trilode.runtime.cluster import ClusterError, connected
+from trilode.runtime.threads import report_progress
+from trilode.studies.plan import Plan, Run, plan
+from trilode.studies.record import FAILED, Record
+from trilode.studies.results import Results
+from trilode.studies.spec import Source
+from trilode.studies.store import Store
+
+_RERUNS = {None: (), "failed": FAILED, "all": (*FAILED, "ok", "unsuitable")}
+
+
+def benchmark(
+    study: Source | None = None,
+    out: PathLike | None = None,
+    *,
+    client: Any = None,
+    jobs: int | None = None,
+    rerun: str | None = None,
+    force: bool = False,
+    **changes: Any,
+) -> Results:
+    """Run every method on every data set with every seed; see docs/studies.md.
+
+    `study` is a built-in study's name, a TOML file or a table of keys, and `changes` replace its
+    keys, as in `methods=["lode", my_function]`. With `out`, each run is saved there as it ends, and
+    the same call later does only what is missing or has changed, or what `rerun` names: "failed"
+    or "all". Runs use the local cores, `jobs` at a time, or a Dask `client` or scheduler's address.
+    """
+    if not hasattr(os, "fork"):
+        raise TrilodeError("studies need Linux or macOS; on Windows, use WSL")
+    if rerun not in _RERUNS:
+        raise SettingError("rerun", f"must be failed or all (got {rerun!r})")
+    if jobs is not None and (type(jobs) is not int or jobs < 1 or client is not None):
+        raise SettingError("jobs", "must be 1 or more, and is for local cores, not a cluster")
+    planned = plan({} if study is None else study, changes)
+    folder = None if out is None else Path(out).expanduser()
+    with contextlib.ExitStack() as stack:
+        try:
+            client = None if client is None else stack.enter_context(connected(client))
+        except ClusterError as error:
+            raise TrilodeError(str(error)) from None
+        store = folder and Store(folder, planned.study.name, force=force)
+        saved = {run.key: store.load(run) for run in planned.runs} if store else {}
+        records = {k: one for k, one in saved.items() if one and one.status not in _RERUNS[rerun]}
+        _complete(records, planned, store, client, jobs)
+    for remark in dict.fromkeys(
+        f"{run.case.name}: {remark}"
+        for run in planned.runs
+        for remark in records[run.key].data_notes
+    ):
+        note(remark)
+    results = Results(planned, records)
+    if folder:
+        results.write(folder, force=True)
+    return results
+
+
+def _complete(
+    records: dict[str, Record], planned: Plan, store: Store | None, client: Any, jobs: int | None
+) -> None:
+    from trilode.studies import executors
+    from trilode.studies.bench import Session
+
+    distinct: dict[str, Run] = {run.key: run for run in planned.runs}
+    runs = [run for key, run in distinct.items() if key not in records]
+    if not runs:
+        tell(f"all {len(distinct):,} runs are done already")
+        return
+    modules = sorted({name for run in planned.contenders for name in run.modules})
+    session = Session(secrets.token_hex(6), tuple(modules), planned.study.threads)
+    if client is None:
+        jobs = min(jobs or executors.usual_jobs(runs[0]), len(runs))
+        where, finished = f"{jobs} at a time", executors.locally(runs, session, jobs)
+    else:
+        where, finished = "on the cluster", executors.on_cluster(runs, session, client)
+    tell(f"{len(runs):,} of {len(distinct):,} runs to do, {where}")
+    with contextlib.closing(finished):
+        for run, record, files in finished:
+            if store:
+                store.save(run, record, files)
+            records[run.key] = record
+            report_progress("Running the study", len(records), len(distinct))

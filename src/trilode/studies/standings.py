@@ -1,0 +1,62 @@
+"""From the runs of one kind of truth to means with confidence intervals.
+
+The data sets are fixed and the seeds are the replicates: a mean is taken over the data sets for
+each seed, and Student's interval over those. A run that failed counts with the worst score, and
+one that was unsuitable or not run is left out.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from trilode.studies.headlines import LOWER_IS_BETTER, SIGNED
+from trilode.studies.record import FAILED
+
+CONFIDENCE = 0.95
+
+
+def counted(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
+    """The runs that count, with the worst score wherever a method gave nothing to score."""
+    runs = runs[runs["status"].isin(["ok", *FAILED])].reindex(columns=runs.columns.union(scores))
+    for score in scores:
+        lacking = runs["status"] != "ok"
+        if score in ("relevance", "rms3", "precision"):  # undefined when nothing is found
+            lacking |= runs[score].isna()
+        runs[score] = runs[score].mask(lacking, float(score in LOWER_IS_BETTER)).astype(float)
+    return runs
+
+
+def intervals(runs: pd.DataFrame, by: Sequence[str], score: str) -> pd.DataFrame:
+    """The columns mean, low and high. One seed gives no interval."""
+    per_seed = runs.groupby([*by, "seed"], sort=False)[score].mean()
+    seeds = per_seed.groupby(list(by), sort=False)
+    mean, reach = seeds.mean(), seeds.sem() * stdtrit(seeds.count() - 1, (1 + CONFIDENCE) / 2)
+    ends = pd.DataFrame({"low": mean - reach, "high": mean + reach})
+    return pd.concat([mean.rename("mean"), ends.clip(-1 if score in SIGNED else 0, 1)], axis=1)
+
+
+def leaderboard(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
+    """One row per method that ran, by the first of `scores`, best first."""
+    runs = counted(runs.drop_duplicates(["data", "method", "seed"]), scores)
+    methods = runs.groupby("method", sort=False)
+    board = pd.DataFrame({"data_sets": methods["data"].nunique(), "runs": methods.size()})
+    board["failed"] = (runs["status"] != "ok").groupby(runs["method"]).sum()
+    for score in scores:
+        board[[score, f"{score}_low", f"{score}_high"]] = intervals(runs, ["method"], score)
+    timed = runs[runs["status"].isin(["ok", "timeout"])].groupby("method")
+    board["seconds"], board["megabytes"] = timed["seconds"].median(), methods["megabytes"].max()
+    return board.sort_values(scores[0], ascending=scores[0] in LOWER_IS_BETTER, kind="stable")
+
+
+def by_data(runs: pd.DataFrame, score: str, methods: Sequence[str]) -> pd.DataFrame:
+    """Data sets x methods: the mean score, or the status if no run ended well."""
+    means = counted(runs, [score]).groupby(["data", "method"])[score].mean()
+    cells = {
+        pair: means[pair] if (statuses == "ok").any() else statuses.mode()[0]
+        for pair, statuses in runs.groupby(["data", "method"])["status"]
+    }
+    names = runs["data"].unique()
+    rows = [[cells.get((name, method), np.nan) for method in methods] for name in names]
+    return pd.DataFrame(rows, pd.Index(names, name="data"), list(methods), dtype=object)
