@@ -165,6 +165,17 @@ def test_the_commands_for_a_file_do_what_the_app_did(uploaded):
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*bins")
+def test_cpc_takes_a_table_as_the_command_does_and_is_scored_by_a_column(tmp_path):
+    rows = (f"{'ab'[i % 2]},{'cd'[i % 2]},{i * 1.5},{'ef'[i % 2]}" for i in range(40))
+    (path := tmp_path / "table.csv").write_text("\n".join(["one,two,weight,class", *rows]))
+    source = Source.opened(path, Reading.check({"ignore": "class"}), None)
+    found = Found.mined(source, "cpc", {"n_clusters": 2})
+    assert found.solution == trilode.mine(path, "cpc", n_clusters=2, ignore="class")
+    judging = Judging(source, found, settings={"truth_column": "class"})
+    assert judging.scores().summary["ari"] == 1
+
+
 def test_a_spec_names_its_background_as_it_was_uploaded(uploaded):
     opened = uploaded.opened
     background = {"data": str(opened.path), **opened.reading.given()}

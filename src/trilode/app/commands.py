@@ -12,6 +12,7 @@ from trilode.io.reading import Reading
 FOUND_FILE, REPORT_FILE = "found.json", "report.html"
 RUN = Path("run")
 GENERATED_DATA, GENERATED_TRUTH = RUN / "data.zarr", RUN / TRUTH_FILE
+_TOML_WORDS = ("true", "false", "inf", "nan")
 
 Words = list[str | Path]
 
@@ -52,13 +53,10 @@ def _settings(settings: Mapping[str, Any]) -> Iterator[str]:
         yield from ("--set", f"{key}={value if is_word else as_toml(value)}")
 
 
-_TOML_WORDS = ("true", "false", "inf", "nan")
-
-
 def _reading(reading: Reading) -> Iterator[str]:
     for key, value in reading.given().items():
-        if key == "average":
-            yield "--average"
+        if value is True:
+            yield f"--{key}"
             continue
         if key == "axes":
             value = ",".join(value)

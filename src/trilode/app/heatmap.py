@@ -216,6 +216,7 @@ def _symbol_colours(symbols: list[str], *, ordered: bool) -> dict[str, Any]:
     bands = [[(i + end) / count, colours[i % len(colours)]] for i in range(count) for end in (0, 1)]
     return {
         "colorscale": bands if count < 100 else "Viridis",
+        "showscale": ordered or count <= len(colours),  # else colours repeat
         "zmin": -0.5,
         "zmax": count - 0.5,
         "colorbar": {"thickness": 12, "outlinewidth": 0, **_ticks(symbols, 30)},

@@ -72,7 +72,8 @@ def number(value: Any) -> str:
 
 
 def score_name(key: str) -> str:
-    return " ".join(word.upper() if word in _ACRONYMS else word for word in key.split("_"))
+    words = key.removeprefix("n_").split("_")
+    return " ".join(word.upper() if word in _ACRONYMS else word for word in words)
 
 
 def tiles(facts: Mapping[str, Any]) -> None:

@@ -19,7 +19,7 @@ from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields
 from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import Reading
-from trilode.io.sources import load, load_as_mined, record_of
+from trilode.io.sources import load, load_as_mined
 from trilode.metrics.scores import Scores
 from trilode.miners.registry import configured
 from trilode.model.data import Layout
@@ -29,6 +29,7 @@ from trilode.model.summary import describe
 from trilode.prepare.alignment import aligned
 
 MAX_GENERATED_CELLS = 2 * 10**8
+TRUTH_COLUMN = "truth_column"
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,8 @@ def check_size(shape: tuple[int, ...]) -> None:
     if math.prod(shape) > MAX_GENERATED_CELLS:
         raise SettingError(
             "shape",
-            f"the app holds at most {MAX_GENERATED_CELLS:,} cells; download the spec and "
-            "give it to `trilode generate`, which needs little memory",
+            f"the app holds at most {MAX_GENERATED_CELLS:,} cells; save the spec and "
+            "give it to the command trilode generate, which needs little memory",
         )
 
 
@@ -108,11 +109,14 @@ class Found:
     @classmethod
     def mined(cls, source: Source, name: str, settings: Mapping[str, Any]) -> Self:
         method = configured(name, settings)
-        solution = method.mine(source.data, name)
+        data = source.data
+        if method.reads_categories:
+            data = load(source.origin, source.reading.model_copy(update={"categories": True}))
+        solution = method.mine(data, name)
         changed = method.model_dump(mode="json", exclude_defaults=True)
         return cls(
             solution,
-            aligned(source.data) if record_of(solution).get("aligned") else source.data,
+            aligned(data) if solution.data_record.get("aligned") else data,
             _matches(solution, source),
             Path(commands.FOUND_FILE),
             commands.mine(source.path, source.reading, name, changed),
@@ -171,7 +175,8 @@ class Judging:
 
     @property
     def _compares(self) -> bool:
-        return self.found is not None and self.found.matches is not None
+        matched = self.found is not None and self.found.matches is not None
+        return matched and TRUTH_COLUMN not in self.settings
 
     def scores(self) -> Scores:
         return api.evaluate(self.solution, data=self.source.origin, **self.options)

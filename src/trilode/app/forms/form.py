@@ -44,6 +44,10 @@ class Form:
         """An upload, which need not be a field of the model."""
         return self._place(partial(File, several=several), key, label, Schema.described(hint))
 
+    def add_word(self, key: str, hint: str) -> Text:
+        """A line of text, which need not be a field of the model."""
+        return self._place(Text, key, title_of(key), Schema.described(hint, type="string"))
+
     def _place(self, kind: Callable[[Slot], Made], path: str, label: str, schema: Schema) -> Made:
         self.controls[path] = made = kind(Slot(path, label, schema, self._changed, self._uploads))
         return made

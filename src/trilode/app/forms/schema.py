@@ -17,8 +17,8 @@ class Schema:
         return cls(root, root.get("$defs", {}))
 
     @classmethod
-    def described(cls, description: str) -> Self:
-        return cls({"description": description}, {})
+    def described(cls, description: str, **node: str) -> Self:
+        return cls({"description": description, **node}, {})
 
     @property
     def description(self) -> str:

@@ -20,7 +20,7 @@ from trilode.generators.presets import presets
 from trilode.generators.registry import KINDS, dataset_class
 from trilode.generators.spec import Fields, Spec
 from trilode.io.files import about, ending_of, read_toml
-from trilode.model.errors import SettingError, TrilodeError
+from trilode.model.errors import TrilodeError
 
 _FIRST_PRESET = "base-real"
 _TYPING_PAUSE = 0.3
@@ -178,14 +178,15 @@ def _as_written(source: str | Path, written: Fields) -> Fields:
 
 
 def _from_file(path: Path) -> Fields:
-    try:
-        with about(path):
-            written = with_background_table(read_toml(path)) if ending_of(path) == ".toml" else {}
-            if "data" in written.get("background", {}) or "background.data" in written:
-                raise TrilodeError(
-                    "its background is another file; open that on the Open page, and then choose "
-                    'the background distribution "data"'
-                )
-        return _as_written(path, written)
-    except TrilodeError as error:
-        raise SettingError("spec", str(error)) from None
+    with about(path):
+        if path.suffix.lower() not in (".toml", ".xml"):
+            raise TrilodeError(
+                "a spec is a .toml file, or G-Tric's .xml; data goes on the Open page"
+            )
+        written = with_background_table(read_toml(path)) if ending_of(path) == ".toml" else {}
+        if "data" in written.get("background", {}) or "background.data" in written:
+            raise TrilodeError(
+                "its background is another file; open that on the Open page, and then choose "
+                'the background distribution "data"'
+            )
+    return _as_written(path, written)

@@ -1,5 +1,7 @@
 """Mine: choose a method and its settings, or bring a solution."""
 
+from functools import partial
+
 from nicegui import ui
 
 from trilode.app.forms.form import Form
@@ -9,7 +11,6 @@ from trilode.app.widgets import HEADLINE, div, heading, remarks, tiles
 from trilode.app.workspace import Found
 from trilode.miners.method import Method
 from trilode.miners.registry import METHODS, method_class
-from trilode.model.errors import SettingError, TrilodeError
 
 
 class MinePage:
@@ -54,23 +55,14 @@ class MinePage:
         source, name, settings = self._tab.workspace.source, self._method.value, self._form.values()
         if source:
             self._file.set(None)
-            self._keep(
-                await self._tab.run(
-                    "Mining", lambda: Found.mined(source, name, settings), self._said, self._form
-                )
-            )
+            mine = partial(Found.mined, source, name, settings)
+            self._keep(await self._tab.run("Mining", mine, self._said, self._form))
 
     async def _open(self) -> None:
         source, path = self._tab.workspace.source, self._file.path
         if source and path:
-
-            def read() -> Found:
-                try:
-                    return Found.opened(source, path)
-                except TrilodeError as error:
-                    raise SettingError("solution", str(error)) from None
-
-            self._keep(await self._tab.run("Reading", read, self._said, self._own))
+            read = partial(Found.opened, source, path)
+            self._keep(await self._tab.run("Reading", read, self._said))
 
     def _keep(self, found: Found | None) -> None:
         if found and (source := self._tab.workspace.source):

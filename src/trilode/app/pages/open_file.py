@@ -6,7 +6,7 @@ from typing import Any
 
 from nicegui import ui
 
-from trilode.app.forms.controls import Text
+from trilode.app.forms.controls import Switch, Text
 from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import shown
@@ -14,7 +14,7 @@ from trilode.app.guard import MAX_UPLOAD_MB
 from trilode.app.heatmap import View
 from trilode.app.tab import Tab
 from trilode.app.viewer import Viewer
-from trilode.app.widgets import div, heading, number, table, tiles
+from trilode.app.widgets import div, heading, table, tiles
 from trilode.app.workspace import Found, Source
 from trilode.generators.planted.spec import AXES
 from trilode.io.files import ending_of
@@ -28,6 +28,7 @@ _HINTS = {
     "ignore": "Columns, sheets or files that are not data.",
     "select": "Keep only these labels of a column or axis.",
     "average": "Average over what the axes leave out.",
+    "categories": "Take every column as a feature, as cpc does.",
     "prepare": "In order: log, standardise, discretise, merge, top=N, align.",
 }
 _FILES = {
@@ -99,6 +100,7 @@ class OpenPage:
             form.add("ignore")
             form.add_as(_Selection, "select")
             form.add("average")
+            form.add_as(Switch, "categories")
         for key, hint in _HINTS.items():
             form.controls[key].explain(hint)
 
@@ -144,7 +146,7 @@ class OpenPage:
         facts = source.facts
         with div("card"):
             heading(f"How {source.title} was read")
-            span = facts.get("alphabet") or [number(limit) for limit in facts["range"]]
+            span = facts.get("alphabet") or [f"{limit:.4g}" for limit in facts["range"]]
             tiles(
                 {
                     "shape": shape_text(facts["shape"]),

@@ -9,16 +9,16 @@ from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.tab import Tab
 from trilode.app.widgets import HEADLINE, div, heading, table, tiles
-from trilode.app.workspace import Judging
+from trilode.app.workspace import TRUTH_COLUMN, Judging
 from trilode.metrics.scores import Scores
 from trilode.metrics.scoring import Scoring
 from trilode.model.data import shape_text
 
 _GO_FILES = {
-    "annotations": "GAF, GMT, or a table of genes and terms.",
+    "annotations": "GO annotations: GAF, GMT, or a table of genes and terms.",
     "ontology": "An OBO file, such as go-basic.obo.",
 }
-_FIRST = (*HEADLINE, "cpcq", "triq_best", "triq_mean", "triq_chance", "bioq_mean")
+_FIRST = ("n_clusters", *HEADLINE, "cpcq", "triq_best", "triq_mean", "triq_chance", "bioq_mean")
 _CLUSTERS = {
     "cluster": "No.",
     "shape": "Shape",
@@ -26,12 +26,13 @@ _CLUSTERS = {
     "explained": "Explained",
     "triq": "TRIQ",
     "triq_chance": "By chance",
+    "cpcq": "CPCQ",
     "bioq": "BIOQ",
     "grq": "GRQ",
     "peq": "PEQ",
     "spq": "SPQ",
     "trisig_p_fdr": "TriSig (FDR)",
-    "match": "Planted",
+    "match": "Matches",
     "jaccard": "Jaccard",
 }
 _TERMS = {
@@ -50,10 +51,11 @@ class ScorePage:
         self._tab = tab
         with tab.once(lambda: tab.workspace.has_clusters), div("split left"):
             with div("card"):
-                heading("Gene Ontology", "Optional. The command trilode fetch gets both files.")
+                heading("Score against", "The data and any truth count already. These add more.")
                 self._form = form = Form(Schema.of(Scoring), tab.workspace.uploads)
                 for key, hint in _GO_FILES.items():
                     form.add_file(key, key.capitalize(), hint)
+                form.add_word(TRUTH_COLUMN, "A column of your table that has each row's class.")
                 with ui.expansion("Settings"):
                     form.add_all()
                 tab.starter("Score", self._score, main=True)
@@ -65,11 +67,12 @@ class ScorePage:
     async def _score(self) -> None:
         def scored() -> tuple[Judging, Scores]:
             changed = Scoring.check(settings).model_dump(mode="json", exclude_defaults=True)
-            asked = replace(judging, go_files=files, settings=changed)
+            asked = replace(judging, go_files=files, settings=changed | column)
             return asked, asked.scores()
 
         workspace, settings = self._tab.workspace, self._form.values()
         files = {key: Path(settings.pop(key)) for key in list(settings) if key in _GO_FILES}
+        column = {TRUTH_COLUMN: settings.pop(TRUTH_COLUMN)} if TRUTH_COLUMN in settings else {}
         if workspace.judging is None:
             return
         judging = workspace.judging
