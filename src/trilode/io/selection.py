@@ -19,7 +19,7 @@ from trilode.io.formats import read_solution
 from trilode.io.reading import find
 from trilode.io.tables.formulas import unescape
 from trilode.model.arrays import Array, Floats, Indices
-from trilode.model.errors import TrilodeError, suggest
+from trilode.model.errors import TrilodeError, note, suggest
 from trilode.model.solution import Solution
 
 if TYPE_CHECKING:
@@ -169,6 +169,8 @@ def _listed(columns: Mapping[str, Any], features: Features) -> Selection:
         raise TrilodeError("a selection needs the column 'feature', and a ranking also 'score'")
     positions = features.positions(_texts(columns["feature"]))
     if "score" not in columns:
+        if len(positions) == len(features.names):
+            note("the selection lists every feature; a ranking needs a column named 'score'")
         return Selection(np.unique(positions))
     if len(np.unique(positions)) < len(positions):
         raise TrilodeError(f"{features.names[_first_repeat(positions.tolist())]!r} has two scores")
@@ -209,6 +211,8 @@ def _column(table: Table, key: str) -> Any:
     if key in ("score", "effect"):
         return read_numbers(table, [at])[:, 0]
     texts = _texts(table.columns[at].to_list())
+    if key in ("feature", "role") and "" in texts:
+        raise TrilodeError(f"{table.place(texts.index(''))} has no {key}; fill it in or remove it")
     return list(map(unescape, texts)) if table.escaped else texts
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,20 +17,27 @@ from trilode.generators.biomarkers.spec import BiomarkerSpec, class_names
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats
+from trilode.io.reading import position
 from trilode.model.arrays import Array, Floats, Indices, members_of
 from trilode.model.blocks import Blocks, row_blocks
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout, check_cells
-from trilode.model.errors import note
+from trilode.model.errors import SettingError, note
 from trilode.model.solution import Solution
 from trilode.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
+    from matplotlib.figure import Figure
 
 _KEPT_CELLS = 2**27
 """The truth measures the values. Up to this size they are then kept, and not drawn again."""
+_MOST_CORRELATED, _MOST_HISTOGRAMS = 5000, 60
+
+Chosen = str | Iterable[str]
+"""Roles, groups or features, by name."""
+Method = Literal["pearson", "spearman", "kendall"]
 
 
 class BiomarkerDataset(Dataset):
@@ -83,6 +91,30 @@ class BiomarkerDataset(Dataset):
         alone = (np.maximum(*apart) == max(1, len(classes) - 1)).any(axis=0)
         return list(self._layout.coords["feature"][1][alone])
 
+    def correlations(
+        self, features: Chosen = "marker", label: str | None = None, method: Method = "pearson"
+    ) -> pd.DataFrame:
+        """Among a role, a group or some named features, in one class or in all samples."""
+        table, labels = self._chosen(features, _MOST_CORRELATED), self.samples["label"]
+        if label is not None:
+            table = table[labels == self.class_names[position(label, self.class_names, "class")]]
+        return table.corr(method)
+
+    def plot_correlations(self, features: Chosen = "marker", method: Method = "pearson") -> Figure:
+        """A heat map for each class, and one for all samples."""
+        from trilode.generators.biomarkers.figures import heat_maps
+
+        labels = {name: name for name in self.class_names} | {"all samples": None}
+        matrices = {k: self.correlations(features, label, method) for k, label in labels.items()}
+        return heat_maps(matrices, method)
+
+    def plot_classes(self, features: Chosen = "marker") -> Figure:
+        """For each feature, a histogram of each class."""
+        from trilode.generators.biomarkers.figures import histograms
+
+        masks = {name: self.samples["label"] == name for name in self.class_names}
+        return histograms(self._chosen(features, _MOST_HISTOGRAMS), masks)
+
     @cached_property
     def data(self) -> xr.DataArray:
         return self._layout.holding(self._values)
@@ -130,6 +162,15 @@ class BiomarkerDataset(Dataset):
         layout = Layout.labelled({"sample": samples, "feature": population.names[population.order]})
         coords = {name: (("sample",), labels) for name, labels in beside.items()}
         return replace(layout, coords={**layout.coords, **coords})
+
+    def _chosen(self, features: Chosen, most: int) -> pd.DataFrame:
+        """Their columns, with the members of each group side by side."""
+        population = self._population
+        chosen = population.named([features] if isinstance(features, str) else features, "features")
+        if not 0 < chosen.sum() <= most:
+            raise SettingError("features", f"choose 1 to {most:,}, not {chosen.sum():,}")
+        table: pd.DataFrame = self.xy(as_frame=True)[0]
+        return table.iloc[:, population.positions[chosen]]
 
     def _named(self, labels: Indices) -> Array:
         return np.array(self.class_names, object)[labels]

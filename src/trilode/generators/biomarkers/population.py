@@ -1,8 +1,11 @@
 """All that a spec and a seed decide before the cells, and the cells block by block."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from trilode.generators.biomarkers.grouping import Grouping
+from trilode.generators.biomarkers.normals import fill_with_normals
 from trilode.generators.biomarkers.panel import Panel
 from trilode.generators.biomarkers.spec import MAX_FEATURES, MAX_PARAMETERS, Batches, BiomarkerSpec
 from trilode.model.arrays import Array, Floats, Indices, Mask, apportioned, members_of
@@ -36,7 +39,7 @@ class Population:
             _repeated(self.pseudo.sizes)
         )
         self.labels = self._with_wrong_labels()
-        self.roles = self._spread([panel.role for panel in self.panels])
+        self.roles = np.concatenate([np.full(p.count, p.role, object) for p in self.panels])
         self.groups = np.full(self.shape[1], None)
         for panel, span in zip(self.panels, self.spans, strict=True):
             for placed in panel.groups:
@@ -54,7 +57,8 @@ class Population:
         """
         block, classes = rows.start // rows_per_block(self.shape), self.classes[rows]
         rng = stream(self._seed, "values", block)
-        values = rng.standard_normal((len(classes), self.shape[1]), out=out)
+        values = np.empty((len(classes), self.shape[1])) if out is None else out
+        fill_with_normals(values, rng)
         markers, pseudo, random = (self.positions[span] for span in self.spans)
         planted = [
             (markers, self.markers.shaped(values.take(markers, 1), classes, rng)),
@@ -72,6 +76,19 @@ class Population:
             values[chances < self.spec.missing] = np.nan
         return values
 
+    def named(self, words: Iterable[str], field: str) -> Mask:
+        """The features that have one of these for their role, group or name."""
+        wanted, chosen = set(words), np.zeros(self.shape[1], bool)
+        unknown = set(wanted)
+        for names in (self.roles, self.groups, self.names) if wanted else ():
+            chosen |= [name in wanted for name in names]
+            unknown.difference_update(names)
+        if unknown:
+            word, known = min(map(str, unknown)), filter(None, [*self.roles, *self.groups])
+            options = suggest(word, dict.fromkeys(known))
+            raise SettingError(field, f"no role, group or feature is named {word!r}; {options}")
+        return chosen
+
     def _check_size(self) -> None:
         spec, features = self.spec, self.shape[1]
         if not 0 < features <= MAX_FEATURES:
@@ -84,9 +101,6 @@ class Population:
             if len(parts) * features > MAX_PARAMETERS:
                 most = MAX_PARAMETERS // features
                 raise SettingError(field, f"{features:,} features allow {most:,} at most")
-
-    def _spread(self, by_panel: list[str]) -> Array:
-        return np.repeat(np.array(by_panel, object), [panel.count for panel in self.panels])
 
     def _names(self) -> Array:
         spec = self.spec
@@ -121,15 +135,7 @@ class Population:
 
     def _affected(self, asked: Batches) -> Mask:
         chosen = np.full(self.shape[1], asked.features is None)
-        for word in asked.features or ():
-            named = (self.roles == word) | (self.groups == word) | (self.names == word)
-            if not named.any():
-                known = dict.fromkeys(filter(None, [*self.roles, *self.groups]))
-                raise SettingError(
-                    "batches.features",
-                    f"no role, group or feature is named {word!r}; {suggest(word, known)}",
-                )
-            chosen |= named
+        chosen |= self.named(asked.features or (), "batches.features")
         candidates = stream(self._seed, "batch features").permutation(np.flatnonzero(chosen))
         chosen[candidates[round(asked.share * len(candidates)) :]] = False
         chosen &= asked.strength > 0
