@@ -60,8 +60,8 @@ def benchmark(
         return
     if out is None:
         raise TrilodeError("give the study a folder with -o DIR")
-    for key in sorted(changes.keys() & set(_OPTIONS)):
-        raise SettingError(key, "is not a key of a study; see `trilode benchmark --help`")
+    if taken := changes.keys() & set(_OPTIONS):
+        raise SettingError(min(taken), "is not a key of a study; see `trilode benchmark --help`")
     try:
         results = studies.benchmark(
             study, out, client=scheduler, jobs=jobs, rerun=rerun, force=force, **changes

@@ -59,10 +59,11 @@ class _Bench:
 
     def _attempt(self, run: Run, task: Task, record: Record) -> tuple[Record, Files]:
         call = self.sandbox.call
-        outcome, _ = call(functools.partial(run.contender.export, task))
-        if outcome.status != "ok":
-            status = outcome.status if outcome.status == "unsuitable" else NOT_RUN
-            return dataclasses.replace(record, status=status, message=outcome.message), {}
+        for step in run.contender.preparations():
+            outcome, _ = call(functools.partial(step, task))
+            if outcome.status != "ok":
+                status = outcome.status if outcome.status == "unsuitable" else NOT_RUN
+                return dataclasses.replace(record, status=status, message=outcome.message), {}
         outcome, remarks = call(functools.partial(run.contender.find, task), run.limits)
         record.status, record.message = outcome.status, remarks or outcome.message
         files = _log(outcome)

@@ -3,6 +3,8 @@
 A digest errs on the safe side: what it cannot pin down makes it change.
 """
 
+import ctypes
+import dis
 import hashlib
 import io
 import json
@@ -93,6 +95,8 @@ class _Reader(cloudpickle.Pickler):  # type: ignore[misc]
             return [thing.co_code, thing.co_names, thing.co_varnames, constants]
         if isinstance(thing, types.ModuleType):
             return self._module(thing)
+        if isinstance(thing, ctypes.CDLL):  # it would pickle, with an address of this process
+            raise TypeError("cannot pickle a C library")
         if type(thing).__module__.startswith("numba") and hasattr(thing, "py_func"):
             return [thing.py_func]
         if thing is dict or not isinstance(thing, types.FunctionType | type):
@@ -103,8 +107,9 @@ class _Reader(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(thing, type):
             own = {k: v for k, v in vars(thing).items() if callable(v) or not k.startswith("_")}
             return [thing.__qualname__, thing.__bases__, own]
-        known = thing.__globals__
-        used = {name: _ordered(known[name]) for name in _names(thing.__code__) if name in known}
+        self.modules.update(_operands(thing.__code__, "IMPORT_NAME"))
+        known, names = thing.__globals__, _operands(thing.__code__, "LOAD_GLOBAL", "LOAD_NAME")
+        used = {name: _ordered(known[name]) for name in names if name in known}
         return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, thing.__closure__, used]
 
     def _module(self, module: types.ModuleType) -> list[Any]:
@@ -115,11 +120,11 @@ class _Reader(cloudpickle.Pickler):  # type: ignore[misc]
         return [module.__name__, of_module(top) if getattr(top, "__file__", None) else None]
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _operands(code: types.CodeType, *operations: str) -> Iterator[str]:
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname in operations)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names(constant)
+            yield from _operands(constant, *operations)
 
 
 def _ordered(value: Any) -> Any:

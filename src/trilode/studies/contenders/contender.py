@@ -69,9 +69,9 @@ class Contender(ABC):
         """Those that are worth importing once, and not in each run."""
         return ()
 
-    def export(self, task: Task, meter: Meter) -> None:
-        """Write the files that it needs. This has a process of its own, and is not measured."""
-        return
+    def preparations(self) -> list[Callable[[Task, Meter], None]]:
+        """Steps that write the files it needs. Each has its own process, and is not measured."""
+        return []
 
     @abstractmethod
     def find(self, task: Task, meter: Meter) -> str:

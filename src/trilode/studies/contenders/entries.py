@@ -47,8 +47,8 @@ def contenders_of(entry: MethodEntry, folder: Path) -> list[Contender]:
     contenders = []
     for point in entry.points():
         settings = with_paths(entry.set | point, folder)
-        for key in sorted(settings.keys() & {"seed", "threads"}):
-            raise SettingError(key, "is set by the study, for all its methods")
+        if taken := settings.keys() & {"seed", "threads"}:
+            raise SettingError(min(taken), "is set by the study, for all its methods")
         label = labelled(entry.name or name, point)
         contenders.append(make(label, settings, point, entry.version or version))
     return contenders

@@ -38,7 +38,7 @@ class Packed(NamedTuple):
     stamp: str
     modules: tuple[str, ...]
     signature: inspect.Signature | None
-    folders: tuple[str, ...]
+    folder: str | None = None
     """Where the user's own modules are."""
 
 
@@ -68,7 +68,7 @@ class Function(Contender):
         return self.packed.modules
 
     def find(self, task: Task, meter: Meter) -> str:
-        sys.path[:0] = self.packed.folders
+        sys.path[:0] = filter(None, [self.packed.folder])
         function = pickle.loads(self.packed.content)
         method = functools.partial(function, **self.settings, **self._seed(task.seed))
         return find_in_python(method, task, meter)
@@ -81,7 +81,7 @@ def plug_ins() -> dict[str, metadata.EntryPoint]:
 def pack_plug_in(point: metadata.EntryPoint) -> Packed:
     with _loading(f"the plug-in {point.name}"):
         function = point.load()
-    return pack(function)
+    return pack(function, whole=False)
 
 
 def pack_named(reference: str, folder: Path) -> Packed:
@@ -97,31 +97,34 @@ def pack_named(reference: str, folder: Path) -> Packed:
                 function = functools.reduce(getattr, name.split("."), module)
             else:
                 function = pkgutil.resolve_name(reference)
-        return pack(function, path.parent)
+        return pack(function, whole=path.is_file())._replace(folder=str(path.parent))
 
 
-def pack(function: Any, *folders: Path) -> Packed:
-    """The user's own code travels whole, so a notebook's function runs on any worker."""
+def pack(function: Any, *, whole: bool = True) -> Packed:
+    """The user's own code travels `whole`, so that it runs on a worker that lacks their files."""
     if not callable(function):
         raise TrilodeError(f"{function!r:.60} is not a function")
     inner = function.func if isinstance(function, functools.partial) else function
-    home = inspect.getmodule(inner) or inspect.getmodule(type(inner))
+    home = inspect.getmodule(inner)
     own = home if home and not is_library(home) and home.__name__ != "__main__" else None
     try:
-        with _by_value(own):
-            content = cloudpickle.dumps(function)
-        digest, modules = of_code(function)
-    except Exception as error:  # pickling runs the objects' own code
-        if own is None:
-            raise TrilodeError(
-                f"the function cannot be sent to another process ({error}); "
-                "make that object inside the function, or put the function in a module"
-            ) from None
-        # Its module holds something like a C library's handle, so each run imports the module.
-        content, modules = pickle.dumps(function), set()
-        digest = stamp(content.hex(), of_module(own))
+        try:
+            with _by_value(own if whole else None):
+                content = cloudpickle.dumps(function)
+            digest, modules = of_code(function)
+        except Exception:  # pickling runs the objects' own code, which may raise anything
+            if own is None:
+                raise
+            # It uses something like a C library's handle, so each run imports its module.
+            content, modules = pickle.dumps(function), set()
+            digest = stamp(content.hex(), of_module(own))
+    except Exception as error:
+        raise TrilodeError(
+            f"the function cannot be sent to another process ({error}); "
+            "make that object inside the function, or put the function in a module"
+        ) from None
     safe = tuple(sorted(name for name in modules if name.partition(".")[0] in _SAFE_TO_FORK))
-    return Packed(content, digest, safe, _signature(function), tuple(map(str, folders)))
+    return Packed(content, digest, safe, _signature(function))
 
 
 def _signature(function: Callable[..., Any]) -> inspect.Signature | None:

@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,7 +66,10 @@ class Program(Contender):
     def _data(self, task: Task) -> Path:
         return task.folder / f"data{formats.ENDINGS[self.format]}"
 
-    def export(self, task: Task, meter: Meter) -> None:
+    def preparations(self) -> list[Callable[[Task, Meter], None]]:
+        return [self._export]
+
+    def _export(self, task: Task, meter: Meter) -> None:
         from trilode.generators.biomarkers.files import write_wide
 
         if task.selects and self.format == "npy":

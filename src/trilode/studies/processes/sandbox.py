@@ -1,5 +1,6 @@
 """The caller's end: hand a function to a supervisor, and hear how it went."""
 
+import contextlib
 import os
 import pickle
 import shutil
@@ -17,6 +18,7 @@ _SERVE = """import pathlib, sys
 sys.path[:] = sys.argv[3:]
 from trilode.studies.processes.supervisor import serve
 serve(int(sys.argv[1]), pathlib.Path(sys.argv[2]))"""
+_GRACE_SECONDS = 5
 _THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "POLARS_MAX", "VECLIB_MAXIMUM")
 
 
@@ -63,5 +65,8 @@ class Sandbox:
 
     def close(self) -> None:
         self._supervisor.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._supervisor.wait(_GRACE_SECONDS)
+        self._supervisor.kill()
         self._supervisor.wait()
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -18,6 +18,7 @@ from trilode.studies.processes.meter import Meter
 
 UNTIMED_SECONDS = 1800
 """How long a call may spend off the clock: importing, compiling, generating or scoring."""
+_STOPS = (EOFError, ConnectionError, SystemExit)
 _KEPT_OUTPUT = 16_384
 _QUICKEST_LOOK, _SLOWEST_LOOK = 0.002, 0.1
 
@@ -26,7 +27,7 @@ def serve(descriptor: int, scratch: Path) -> None:
     """Answer calls until the caller hangs up or dies. Its first message is a warm-up to run."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        with Connection(descriptor) as caller, contextlib.suppress(EOFError, ConnectionError):
+        with Connection(descriptor) as caller, contextlib.suppress(*_STOPS):
             pickle.loads(caller.recv_bytes())()
             while True:
                 caller.send(_Fork(caller.recv(), caller).outcome())
@@ -49,16 +50,18 @@ class _Fork:
             fork.live(call, self._meter, output, lifeline)
         os.close(output)
         os.close(lifeline)
-        self._process, self._code = psutil.Process(self._pid), None
+        self._process, self._code = psutil.Process(self._pid), 0
 
     def outcome(self) -> Outcome:
         """An exit with status 0 is "ok" here; the fork's own answer may say otherwise."""
         try:
-            overrun = self._watch()
+            failure = self._watch()
             seconds = self._meter.seconds
         finally:
             self._end()
-        status, message = overrun or (("crash", fork.ending(self._code)) if self._code else _WELL)
+        if self._code and not failure:
+            failure = "crash", fork.ending(self._code)
+        status, message = failure or ("ok", "")
         return Outcome(status, message, seconds, self._peak, self._output.decode(errors="replace"))
 
     def _watch(self) -> tuple[Status, str] | None:
@@ -114,9 +117,6 @@ class _Fork:
             self._read()
         os.close(self._printed)
         os.close(self._lifeline)
-
-
-_WELL: tuple[Status, str] = "ok", ""
 
 
 def _overrun(limits: Limits, seconds: float, peak: float, age: float) -> tuple[Status, str] | None:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from trilode.plots import style
 from trilode.studies import standings
@@ -14,7 +16,7 @@ from trilode.studies.report.curves import Curve
 Marks = Mapping[str, Mapping[str, Any]]
 _COLOURS = tuple(colour for colour in style.PALETTE if colour != style.YELLOW)  # too pale a line
 _MARKERS = "osD^vPX*"
-_LOG_SPAN = 20
+_LOG_SPAN = 10
 """An axis whose ends differ by this factor is logarithmic."""
 
 
@@ -66,7 +68,16 @@ def costs(curve: Curve, cost: str, name: str, marks: Marks) -> Axes:
     medians = runs.groupby(["method", "x"])[cost].median().clip(lower=1e-3)
     ax = _lines(curve, medians.to_frame("mean"), marks)
     ax.set_yscale("log")
+    _name_logarithmic(ax.yaxis)
     return style.finish(ax, curve.axis, name)
+
+
+def _name_logarithmic(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    short = EngFormatter(sep="")
+    axis.set_major_formatter(lambda value, _: short(value) if value >= 1000 else f"{value:g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def _lines(curve: Curve, points: pd.DataFrame, marks: Marks) -> Axes:
@@ -86,6 +97,9 @@ def _lines(curve: Curve, points: pd.DataFrame, marks: Marks) -> Axes:
         style.label_columns(ax, list(xs))
     elif xs[0] > 0 and xs[-1] >= _LOG_SPAN * xs[0]:
         ax.set_xscale("log")
+        _name_logarithmic(ax.xaxis)
+    else:
+        ax.xaxis.set_major_locator(style.round_ticks(5))
     ax.grid(color=style.PALE)
     style.key(ax, keyed)
     return ax
