@@ -19,6 +19,9 @@ def report(
     truth: Annotated[
         Path | None, typer.Option("--truth", metavar="TRUTH", help="To show what was missed.")
     ] = None,
+    truth_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of DATA with the true classes.")
+    ] = None,
     ontology: Annotated[Path | None, typer.Option(metavar="OBO", help="The Gene Ontology.")] = None,
     annotations: Annotated[
         Path | None, typer.Option(metavar="GAF", help="To show each cluster's terms.")
@@ -33,6 +36,12 @@ def report(
 ) -> None:
     """Write one HTML file with a solution's scores, figures and members."""
     given = {"truth": truth, "ontology": ontology, "annotations": annotations}
-    options = given | {"top": top} | reading | parse_settings(settings, seed) | {"force": force}
+    options = (
+        given
+        | {"truth_column": truth_column, "top": top}
+        | reading
+        | parse_settings(settings, seed)
+        | {"force": force}
+    )
     with trilode.running(threads=threads):
         print(trilode.report(solution, data, out, **options))

@@ -1,5 +1,6 @@
 """The data as it was mined, and as much of a cluster as a figure can show."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from trilode.generators.dataset import Dataset
+from trilode.io.cell_source import CellSource
 from trilode.io.reading import Reading
 from trilode.io.sources import load_as_mined
 from trilode.io.tables.labels import label_texts
 from trilode.model.arrays import Array, Box, Floats, Indices
 from trilode.model.blocks import Blocks
 from trilode.model.cluster import Cluster
-from trilode.model.data import Layout, codes_as_numbers
+from trilode.model.data import codes_as_numbers
 from trilode.model.errors import TrilodeError
 from trilode.model.solution import Solution
 from trilode.plots.style import evenly, some_of
@@ -34,30 +36,41 @@ def cluster_of(solution: Solution, number: int) -> Cluster:
     return solution[number]
 
 
-@dataclass(frozen=True)
 class Mined:
-    """Data that is loaded once for many figures. Its symbols share one alphabet."""
+    """Data that is opened once for many figures. Its symbols share one alphabet."""
 
-    layout: Layout
-    values: Array
+    def __init__(self, source: CellSource) -> None:
+        if "alphabet" in source.layout.coords:
+            source = CellSource(Blocks.of(source.data).with_shared_alphabet().load())
+        self.source, self.layout = source, source.layout
+        self._at_hand: tuple[Cluster, Array] | None = None
 
     @classmethod
-    def of(cls, solution: Solution, data: Any, reading: Reading | None = None) -> "Mined":
+    def of(cls, solution: Solution, data: Any) -> "Mined":
         if isinstance(data, Mined):
             return data
-        blocks = Blocks.of(load_as_mined(unwrapped(data), reading or Reading(), solution))
-        solution.check_fits(blocks.layout, "the solution", "the data")
-        blocks = blocks.with_shared_alphabet()
-        return cls(blocks.layout, blocks.read(slice(None)))
+        source = CellSource(load_as_mined(unwrapped(data), Reading(), solution, lazy=True))
+        solution.check_fits(source.layout, "the solution", "the data")
+        return cls(source)
+
+    def visiting(self, clusters: Sequence[Cluster]) -> Iterator[int]:
+        """The number of each cluster, with its cells at hand. Many share one pass over a store."""
+        for number, cells in enumerate(self.source.cells([c.indices for c in clusters])):
+            self._at_hand = clusters[number], cells
+            yield number
+
+    def cells(self, cluster: Cluster, places: Box) -> Floats:
+        """Those at these places within the cluster."""
+        if self._at_hand and self._at_hand[0] is cluster:
+            return _as_numbers(self._at_hand[1][np.ix_(*places)])
+        return self.numbers(tuple(map(np.take, cluster.indices, places)))
+
+    def numbers(self, box: Box) -> Floats:
+        return _as_numbers(next(self.source.cells([box])))
 
     def labels(self, axis: int, indices: Indices) -> list[str]:
         labels = self.layout.labels(axis)
         return label_texts(indices if labels is None else labels[indices])
-
-    def numbers(self, box: Box) -> Floats:
-        """These cells, with NaN for the missing and the infinite."""
-        cells = codes_as_numbers(self.values[np.ix_(*box)])
-        return np.where(np.isfinite(cells), cells.clip(-_LARGEST, _LARGEST), np.nan)
 
     @cached_property
     def alphabet(self) -> list[str]:
@@ -66,12 +79,19 @@ class Mined:
     @cached_property
     def usual_range(self) -> tuple[float, float]:
         """Where all but the outermost numbers lie."""
-        picks = np.unravel_index(evenly(self.values.size, _SAMPLE), self.values.shape)
-        return central_range(self.values[picks])
+        values = self.source.sample
+        picks = np.unravel_index(evenly(values.size, _SAMPLE), values.shape)
+        return central_range(_as_numbers(values[picks]))
+
+
+def _as_numbers(cells: Array) -> Floats:
+    """With NaN for the missing and the infinite."""
+    numbers = codes_as_numbers(cells)
+    return np.where(np.isfinite(numbers), numbers.clip(-_LARGEST, _LARGEST), np.nan)
 
 
 def central_range(values: Floats) -> tuple[float, float]:
-    finite = values[np.isfinite(values)].clip(-_LARGEST, _LARGEST)
+    finite = values[~np.isnan(values)]
     if not len(finite):
         return np.nan, np.nan
     low, high = np.quantile(finite, [0.01, 0.99], method="nearest")
@@ -92,12 +112,10 @@ class Excerpt:
         cls, cluster: Cluster, mined: Mined, roles: tuple[int, int, int], most: tuple[int, int, int]
     ) -> "Excerpt":
         """With the data's axes in the order of `roles`, and at `most` so many of each."""
-        box = tuple(
-            members[evenly(len(members), most[roles.index(axis)])]
-            for axis, members in enumerate(cluster.indices)
-        )
-        values = mined.numbers(box)
-        labels = [*(mined.labels(axis, indices) for axis, indices in enumerate(box)), [""]]
+        places = tuple(evenly(n, most[roles.index(axis)]) for axis, n in enumerate(cluster.shape))
+        values = mined.cells(cluster, places)
+        labels = [mined.labels(i, cluster.indices[i][some]) for i, some in enumerate(places)]
+        labels.append([""])
         names = [*map(some_of, mined.layout.dims, values.shape, cluster.shape), ""]
         values = np.atleast_3d(values).transpose(roles)
         return cls(values, [labels[axis] for axis in roles], [names[axis] for axis in roles])

@@ -4,10 +4,10 @@ from trilode.plots.page import Column
 
 HEADLINE = {
     "n_clusters": ("Clusters", "in the solution"),
-    "f1": ("F1", "against the truth; 1 is best"),
     "accuracy": ("Accuracy", "share of steps given the right process"),
     "recovery": ("Recovery", "of the planted clusters; 1 is best"),
     "relevance": ("Relevance", "of the found clusters; 1 is best"),
+    "f1": ("F1", "against the truth; 1\N{NBSP}is best"),
     "ari": ("ARI", "against the truth; chance gives 0"),
     "cpcq": ("CPCQ", "higher is better"),
     "triq_mean": ("Mean TRIQ", "higher is better"),
@@ -18,6 +18,7 @@ _PATTERN = (
     "One letter per axis: Constant, Additive, Multiplicative, Order-preserving, or None (free)."
 )
 _PLACE = [
+    Column("class", "Class"),
     Column("group", "Group", "Its group of rows."),
     Column("stage", "Stage", "Its stage of time."),
     Column("process", "Process", "Blocks with the same number follow one Markov chain."),
@@ -26,6 +27,7 @@ _JACCARD = Column(
     "jaccard", "Jaccard", "The cells in both clusters, over those in either.", decimals=3
 )
 _SCORES = {
+    "cpcq": ("CPCQ", "How many and how diverse its contrast patterns are."),
     "explained": ("Explained", "The share of the variance that the best pattern explains."),
     "triq": ("TRIQ", "The weighted mean of GRQ, PEQ, SPQ and, with annotations, BIOQ."),
     "bioq": ("BIOQ", "How significant the terms of its genes are."),
@@ -59,6 +61,7 @@ def _described(name: str) -> list[Column]:
 def of_clusters(own_scores: list[str]) -> list[Column]:
     columns = _described("Cluster")
     columns += [Column("match", "Planted", "The planted cluster that matches it best."), _JACCARD]
+    columns.append(Column("term", "Top term", "Its first term, if the FDR is 0.05 or less."))
     columns.append(Column("best_pattern", "Fits", "The pattern that fits its cells best."))
     for name, (head, meaning) in _SCORES.items():
         columns.append(Column(name, head, meaning, decimals=3))
@@ -67,8 +70,9 @@ def of_clusters(own_scores: list[str]) -> list[Column]:
             columns.append(Column(f"{name}_chance", "chance", meaning, faint=True, decimals=3))
     meaning = "The chance that so many rows are so alike, corrected over the clusters (FDR)."
     columns.append(Column("trisig_p_fdr", "TriSig p", meaning))
-    columns += [Column(name, name, "The method's own score.") for name in own_scores]
-    return [*columns, Column("term", "Top term", "The first term, if its FDR is 0.05 or less.")]
+    named = {column.key for column in columns}
+    own = [Column(k, k, "The method's own score.") for k in own_scores if k not in named]
+    return columns + own
 
 
 def of_planted() -> list[Column]:

@@ -5,11 +5,12 @@ import io
 import threading
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
 
 from trilode.plots.style import INK, detached
 
@@ -39,10 +40,9 @@ def picture(draw: Callable[..., Axes], *arguments: Any, **options: Any) -> Pictu
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         token = detached.set(True)
         try:
-            figure = draw(*arguments, **options).get_figure(root=True)
+            figure = cast(Figure, draw(*arguments, **options).figure)
         finally:
             detached.reset(token)
-        assert figure is not None
         FigureCanvasSVG(figure)
         box, svg = figure.get_tightbbox().padded(0.05), io.BytesIO()
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))

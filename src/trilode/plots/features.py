@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from trilode.generators.dataset import Dataset
+from trilode.io.cell_source import CellSource
 from trilode.io.reading import Reading, position
 from trilode.io.sources import load
 from trilode.io.tables.labels import label_texts
 from trilode.model.arrays import Floats, Indices, group_means
-from trilode.model.blocks import Blocks
 from trilode.model.data import natural_order
 from trilode.model.errors import SettingError, suggest
 from trilode.model.solution import Solution
@@ -44,16 +44,15 @@ class _Table:
         markers = markers_of(data.truth) if isinstance(data, Dataset) else []
         order = getattr(data, "class_names", ()) if isinstance(data, Dataset) else ()
         if not isinstance(data, Mined):
-            blocks = Blocks.of(load(unwrapped(data), Reading()))
-            data = Mined(blocks.layout, blocks.read(slice(None)))
-        if data.layout.symbolic or data.values.ndim != 2:
+            data = Mined(CellSource(load(unwrapped(data), Reading())))
+        if data.layout.symbolic or len(data.layout.shape) != 2:
             raise style.NothingToDrawError(
                 "this figure needs samples x features of numbers; "
                 'trilode.read(table, ignore="label") keeps a column of classes beside them'
             )
         if features is None:
             return cls(data, markers, order)
-        names = data.labels(1, np.arange(data.values.shape[1]))
+        names = data.labels(1, np.arange(data.layout.shape[1]))
         asked = [features] if isinstance(features, str | int) else features
         columns = [position(f, names, "feature") if isinstance(f, str) else int(f) for f in asked]
         if not columns or not all(0 <= column < len(names) for column in columns):
@@ -62,7 +61,7 @@ class _Table:
 
     def columns(self, features: Sequence[int]) -> tuple[Floats, list[str]]:
         chosen = np.array(features)
-        return self.data.numbers((np.arange(len(self.data.values)), chosen)), self.data.labels(
+        return self.data.numbers((np.arange(self.data.layout.shape[0]), chosen)), self.data.labels(
             1, chosen
         )
 
@@ -76,9 +75,9 @@ class _Table:
                     f"the samples have no {given!r}; give `classes` a column's name or the labels"
                 )
             given = beside[given]
-        if np.shape(given) != self.data.values.shape[:1]:
+        if np.shape(given) != self.data.layout.shape[:1]:
             raise SettingError(
-                "classes", f"needs one label for each of {len(self.data.values)} rows"
+                "classes", f"needs one label for each of {self.data.layout.shape[0]} rows"
             )
         texts = label_texts(np.asarray(given))
         names = dict.fromkeys([*self.class_order, *sorted(set(texts), key=natural_order)])
@@ -87,7 +86,7 @@ class _Table:
 
     def most_separating(self, labels: Indices, count: int) -> list[int]:
         """By the share of a feature's variance that lies between the classes."""
-        values = _standardised(self.columns(range(self.data.values.shape[1]))[0])
+        values = _standardised(self.columns(range(self.data.layout.shape[1]))[0])
         means = np.nan_to_num(group_means(values, labels, labels.max() + 1))
         return list(np.argsort(-(np.bincount(labels) @ means**2), kind="stable")[:count])
 
@@ -179,7 +178,7 @@ def correlations(
     if method not in _METHODS:
         raise SettingError("method", f"unknown method {method!r}; {suggest(method, _METHODS)}")
     table = _Table.of(data, features)
-    chosen = table.features or range(table.data.values.shape[1])
+    chosen = table.features or range(table.data.layout.shape[1])
     values, heads = table.columns(chosen[: _MOST_CORRELATED if features is None else None])
     if within is not None:
         labels, names = table.classes(classes)

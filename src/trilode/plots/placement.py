@@ -114,7 +114,7 @@ def matches(scores: Scores, *, ax: Axes | None = None) -> Axes:
         "extra": (style.MISSING, cells / either, np.ones(len(planted))),
     }
     named = len(planted) <= MOST_CLUSTERS
-    ax = style.axes(ax, 3.2, max(0.5, 0.2 * len(planted)) if named else 3)
+    ax = style.axes(ax, 3.2, max(0.9, 0.2 * len(planted)) if named else 3)
     shown = style.evenly(len(planted), _MOST_BINS)
     edges = np.linspace(0, len(planted), len(shown) + 1)
     for colour, start, end in parts.values():

@@ -9,7 +9,7 @@ import numpy as np
 from trilode.generators.dataset import Dataset
 from trilode.io import formats
 from trilode.io.files import check_free, staged_file
-from trilode.io.reading import PathLike, Reading
+from trilode.io.reading import PathLike
 from trilode.metrics.evaluation import Evaluation
 from trilode.metrics.scores import Scores
 from trilode.model.errors import SettingError, TrilodeError
@@ -47,22 +47,20 @@ def report(
     if data is None:
         raise TrilodeError("a report needs the data that was mined")
     truth = truth.truth if isinstance(truth, Dataset) else truth
-    scores = Evaluation(unwrapped(data), truth, ontology, annotations, options).score(solution)
-    found = _read(solution)
-    reading = Reading.check({k: v for k, v in options.items() if k in Reading.model_fields})
-    mined = Mined.of(found, data, reading)
+    evaluation = _Inspection(unwrapped(data), truth, ontology, annotations, options)
+    found, scores, mined = evaluation.inspect(solution)
 
-    sections = []
-    for number in range(count := min(top, len(found))):
+    sections, drawn = [], found.clusters[:top]
+    for number in mined.visiting(drawn):
         sections.append(Section.of(found, number, mined, scores))
-        report_progress("Drawing", number + 1, count)
+        report_progress("Drawing", number + 1, len(drawn))
     page = (
         environment()
         .get_template("report.html")
         .render(
             **summaries.heading(found, mined, scores, _name(data), _name(truth)),
             **summaries.tables(found, scores),
-            against_truth=_against_truth(scores, truth, mined),
+            against_truth=_against_truth(scores, evaluation.truth, mined),
             overview=_overview(found, scores) if len(found) else [],
             sections=sections,
         )
@@ -72,10 +70,17 @@ def report(
     return path
 
 
-def _read(solution: Solution | PathLike) -> Solution:
-    if isinstance(solution, Solution):
-        return solution
-    return formats.read_solution(Path(solution).expanduser())
+class _Inspection(Evaluation):
+    """An evaluation that shares what it has read, so that the figures show what was scored."""
+
+    @property
+    def truth(self) -> Solution | None:
+        return self._truth[0] if self._truth else None
+
+    def inspect(self, solution: Solution | PathLike) -> tuple[Solution, Scores, Mined]:
+        scores = self.score(solution)
+        found, name = self._solution(solution, "the solution")
+        return found, scores, Mined(self._source(found, name))
 
 
 def _name(source: Any) -> str | None:
@@ -83,11 +88,10 @@ def _name(source: Any) -> str | None:
     return Path(source).name if isinstance(source, str | os.PathLike) else None
 
 
-def _against_truth(scores: Scores, truth: Solution | PathLike | None, mined: Mined) -> Figures:
-    if truth is None or not scores.planted_records:
-        return []
-    planted = _read(truth)
+def _against_truth(scores: Scores, planted: Solution | None, mined: Mined) -> Figures:
     figures = figure("Each planted cluster, with its best match.", placement.matches, scores)
+    if not planted:
+        return figures
     figures += figure("The planted processes.", dynamics.checkerboard, planted)
     if markers := features.markers_of(planted):
         figures += figure("The first markers.", features.distributions, mined, markers[:12])

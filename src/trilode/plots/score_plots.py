@@ -31,7 +31,8 @@ def scatter(
     for name in (x, y):
         if name not in records[0]:
             known = [key for key, value in records[0].items() if isinstance(value, float)]
-            raise TrilodeError(f"no score {name!r}; evaluate with data, or {suggest(name, known)}")
+            mend = suggest(name, known) if known else "evaluate with data"
+            raise style.NothingToDrawError(f"the clusters have no score {name!r}; {mend}")
     if not len(_points(records, x, y)[1]):
         raise style.NothingToDrawError(f"no cluster has both {x} and {y}; see its `undefined`")
     ax = style.axes(ax, 3.3, 2.7)
@@ -42,7 +43,7 @@ def scatter(
         numbers, points = _points(one.cluster_records, x, y)
         keyed.append((name, ax.plot(*points.T, alpha=0.8, **_mark(place), **look)[0]))
     if len(chance := _points(records, f"{x}_chance", f"{y}_chance")[1]):
-        keyed.append(("chance", ax.plot(*chance.T, "+", color=style.GREY, zorder=3, **look)[0]))
+        keyed.append(("chance", ax.plot(*chance.T, "+", color=style.INK, zorder=3, **look)[0]))
     _frame(ax)
     if len(solutions) == 1 and len(numbers) <= _MOST_NAMED:
         _name_points(ax, points, numbers)

@@ -26,6 +26,7 @@ _REMARKED = {
     "spq": "SPQ",
     "bioq": "BIOQ",
     "explained": "explained",
+    "cpcq": "CPCQ",
 }
 
 
@@ -82,7 +83,7 @@ def _views(solution: Solution, mined: Mined, number: int) -> Figures:
 
 
 def _remarks(record: dict[str, Any]) -> list[str]:
-    named = ("pattern", "group", "stage", "process")
+    named = ("pattern", "class", "group", "stage", "process")
     remarks = [f"{key} {shown(record[key])}" for key in named if record.get(key) is not None]
     if record.get("match") is not None:
         remarks.append(f"matches planted {record['match']} (Jaccard {shown(record['jaccard'], 3)})")

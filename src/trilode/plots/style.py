@@ -83,7 +83,7 @@ def finish(ax: Axes, x: str = "", y: str = "") -> Axes:
     if ax in _without_margins:
         _without_margins.remove(ax)
         figure = cast(Figure, ax.figure)
-        figure.set_size_inches(*(figure.get_tightbbox().size + 2 * _MARGIN))
+        figure.set_size_inches(figure.get_tightbbox().padded(_MARGIN).size)
         ax.set_in_layout(True)
         figure.set_layout_engine("constrained", w_pad=_MARGIN, h_pad=_MARGIN)
     return ax
@@ -134,9 +134,11 @@ def label_columns(
     width = LETTER * (max(map(len, texts)) + 1)
     # Of a run of numbers a few are enough, but names are turned so that more of them fit.
     upright = width <= each or all(text.isdigit() for text in texts)
-    step = _round_step((width * (1 + 0.5 * (width > each)) if upright else _LEAST_LINE) / each)
-    # A last label would run into the first of the next panel.
-    shown = range(0, max(1, len(labels) - (step - 1) * (len(starts) > 1)), step)
+    need = (width * (1 + 0.5 * (width > each)) if upright else _LEAST_LINE) / each
+    step = _round_step(need)
+    # The last label must keep its distance from the first of the next panel.
+    end = starts[1] - need + 1 if len(starts) > 1 else len(labels)
+    shown = range(0, int(np.clip(end, 1, len(labels))), step)
     places = [start + column + 0.5 for start in starts for column in shown]
     ax.set_xticks(places, [texts[column] for column in shown] * len(starts))
     ax.tick_params(axis="x", labelrotation=0 if upright else 90)
@@ -153,17 +155,13 @@ def paint(
 
 def head_panels(ax: Axes, heads: Sequence[str], centres: Iterable[float], room: float) -> None:
     """Write a head over each panel, which is `room` inches wide."""
-    for head, centre in zip(heads, centres, strict=True):
-        ax.annotate(
-            plain(head, max(4, int(room / LETTER))),
-            (centre, 1),
-            (0, 3),
-            xycoords=ax.get_xaxis_transform(),
-            textcoords="offset points",
-            ha="center",
-            va="bottom",
-            fontsize=SMALL,
-        )
+    # As minor ticks, so that a title finds its place above them.
+    ax.xaxis.remove_overlapping_locs = False
+    ax.set_xticks(
+        list(centres), [plain(head, max(4, int(room / LETTER))) for head in heads], minor=True
+    )
+    sides = {"top": True, "labeltop": True, "bottom": False, "labelbottom": False}
+    ax.tick_params("x", which="minor", length=0, pad=3, labelsize=SMALL, **sides)
 
 
 def key(ax: Axes, entries: Sequence[tuple[str, Any]], title: str = "", low: bool = False) -> None:

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from trilode.io.reading import listing
-from trilode.io.sources import record_of
 from trilode.metrics.scores import Records, Scores
 from trilode.model.data import DIMS, is_missing
 from trilode.model.solution import Solution
@@ -15,22 +14,21 @@ from trilode.plots.score_plots import SIGNIFICANT
 
 _OUTCOMES = {"found": 0.8, "partly found": 0.2, "missed": 0}
 """The least Jaccard index of each."""
+_NOT_OPTIONS = ("file", "fingerprint", "categories")
 
 
 def heading(
     found: Solution, mined: Mined, scores: Scores, data_file: str | None, truth_file: str | None
 ) -> dict[str, Any]:
     """What was run on what, and how it scored."""
-    made, record = found.provenance, record_of(found)
+    made, record = found.provenance, found.data_record
     method, data_file = made.get("method"), data_file or record.get("file")
     parameters = made.get("parameters")
     settings = (parameters if isinstance(parameters, dict) else {}) | {"seed": made.get("seed")}
     has_truth, has_triq = (scores.summary.get(k) is not None for k in ("n_planted", "triq_mean"))
     run = {
         "Data": _named(data_file, _contents(mined)),
-        "Read with": _assignments(
-            {k: record[k] for k in record if k not in ("file", "fingerprint")}
-        ),
+        "Read with": _assignments({k: record[k] for k in record if k not in _NOT_OPTIONS}),
         "Method": _named(method, _assignments(settings)),
         "Truth": _named(truth_file, f"{len(scores.planted_records):,} clusters") * has_truth,
         "Terms": _sources_of_terms(scores.settings.get("enrichment")),
@@ -64,9 +62,10 @@ def _named(name: object, text: str) -> str:
 
 
 def _contents(mined: Mined) -> str:
-    layout, missing = mined.layout, float(is_missing(mined.values).mean())
+    layout, missing = mined.layout, float(is_missing(mined.source.sample).mean())
     kind = f"symbols ({listing(mined.alphabet, 8)})" if layout.symbolic else "numbers"
     share = f"{100 * missing:.3g}%" if missing else "none"
+    share += " of a sample" * mined.source.stored
     return f"{shown(layout.shape)} {kind} on {shown(layout.dims)}, {share} missing"
 
 
@@ -92,6 +91,8 @@ def _headline(scores: Scores) -> list[tuple[str, str, str]]:
         if (value := scores.summary.get(key)) is not None:
             chance = scores.summary.get(key.removesuffix("_mean") + "_chance")
             beside = meaning if chance is None else f"chance gives {shown(chance)}"
+            if key == "cpcq" and (of_truth := scores.summary.get("cpcq_truth")) is not None:
+                beside = f"the true classes give {shown(of_truth)}"
             tiles.append((name, shown(value), beside))
     return tiles
 
