@@ -15,7 +15,7 @@ from trilode.runtime.threads import in_parallel
 Sums = tuple[Floats | float, ...]
 
 _RUN_ROWS = 128
-_TILE_CELLS = 2**16  # fits in a core's cache
+_TILE_CELLS = 2**17  # stays in the cache
 
 
 class Achieved:

@@ -29,9 +29,9 @@ def histograms(table: pd.DataFrame, classes: Mapping[str, pd.Series]) -> Figure:
     """One panel for each column, with a histogram for each class's mask of rows."""
     figure, panels = _panels(table.shape[1], 3, 2.2)
     for axes, (feature, values) in zip(panels, table.items(), strict=True):
-        edges = np.histogram_bin_edges(values.dropna(), "sturges").tolist()
+        edges = np.histogram_bin_edges(values.dropna(), "sturges")
         parts = [values[rows].dropna() for rows in classes.values()]
-        shown = [axes.hist(part, edges, alpha=0.5)[2] for part in parts]
+        shown = [axes.stairs(np.histogram(p, edges)[0], edges, fill=True, alpha=0.5) for p in parts]
         axes.set_title(str(feature))
     legend = figure.legend(shown, list(classes), loc="outside upper center", ncols=_COLUMNS)
     for text in legend.get_texts():

@@ -16,7 +16,7 @@ _BITS = 12
 _EDGE = 4.385945034871305
 """Where the tail starts, so that 2**_BITS layers of equal area end at the top of the curve."""
 _TAIL = math.erfc(_EDGE / math.sqrt(2)) / 2
-_PIECE = 2**16  # fits in a core's cache
+_PIECE = 2**17  # stays in the cache
 
 
 @cache
