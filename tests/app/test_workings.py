@@ -11,7 +11,8 @@ import pytest
 
 import trilode
 from trilode.app import exports, jobs
-from trilode.app.heatmap import MOST_SHOWN, View
+from trilode.app.heatmap import figure
+from trilode.app.view import MOST_SHOWN, View
 from trilode.app.workspace import Found, Judging, Source, Workspace
 from trilode.io.reading import Reading
 from trilode.model.errors import SettingError, note, tell
@@ -64,7 +65,7 @@ def test_notes_go_to_the_job_that_made_them():
 
 
 def trace(view, position=0):
-    return view.figure(position)["data"][0]
+    return figure(view, position)["data"][0]
 
 
 @pytest.mark.parametrize("axis", range(3))

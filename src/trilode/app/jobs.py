@@ -43,8 +43,10 @@ class Job:
         try:
             with running(progress=self._watch):
                 self._settle(self._outcome.set_result, work())
-        except BaseException as error:  # a panic in Polars is no Exception
+        except Exception as error:
             self._settle(self._outcome.set_exception, error)
+        finally:  # a panic in Polars is no Exception, and nobody must wait for ever
+            self._settle(self._outcome.set_exception, RuntimeError("the work broke off"))
 
     def _watch(self, task: str, done: int, total: int) -> None:
         if self._outcome.done():

@@ -45,7 +45,6 @@ class Tab:
 
     def watch(self, listener: Callable[[], Any], of: Part | None = None) -> None:
         """Hear of each change to the workspace, or to one part of it."""
-
         seen: object = of and of(self.workspace)
 
         def if_replaced() -> None:

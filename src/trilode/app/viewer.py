@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from nicegui import ui
 
-from trilode.app.heatmap import View
+from trilode.app.heatmap import figure
+from trilode.app.view import View
 from trilode.app.widgets import div
 
 
@@ -69,6 +70,6 @@ class Viewer:
         self._caption.text = view.caption
         if self._plot is None:
             with self._canvas:
-                self._plot = ui.plotly(view.figure(position))
+                self._plot = ui.plotly(figure(view, position))
         else:
-            self._plot.update_figure(view.figure(position))
+            self._plot.update_figure(figure(view, position))

@@ -4,8 +4,8 @@ from typing import Any
 
 from nicegui import events, ui
 
-from trilode.app.heatmap import View
 from trilode.app.tab import Tab
+from trilode.app.view import View
 from trilode.app.viewer import Viewer
 from trilode.app.widgets import PAGE, button, copyable, div, heading, number, score_name, table
 from trilode.io.reading import listing
@@ -132,7 +132,8 @@ def _describe(cluster: Cluster) -> str:
 
 
 def _members(view: View, cluster: Cluster) -> None:
-    if patterns := cluster.details.get("patterns"):
+    patterns = cluster.details.get("patterns")  # another program's may be anything
+    if patterns and type(patterns) is list and all(type(one) is dict for one in patterns):
         heading("Contrast patterns", "The share of rows that show each, inside and outside.")
         table({"text": "Pattern", "inside": "Inside", "outside": "Outside"}, patterns)
     heading("Members")

@@ -11,8 +11,8 @@ from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import shown
 from trilode.app.guard import MAX_UPLOAD_MB
-from trilode.app.heatmap import View
 from trilode.app.tab import Tab
+from trilode.app.view import View
 from trilode.app.viewer import Viewer
 from trilode.app.widgets import div, heading, table, tiles
 from trilode.app.workspace import Found, Source
