@@ -66,16 +66,23 @@ def write(what: Any, path: PathLike, *, force: bool = False) -> None:
 
 
 def generate(
-    spec: specs.Source | None = None, /, *, seed: int | None = None, **changes: Any
+    spec: specs.Source | None = None,
+    /,
+    *,
+    seed: int | None = None,
+    lazy: bool = False,
+    **changes: Any,
 ) -> Dataset:
     """Make data with a known truth, from a preset's name, a TOML or XML file, or a spec's fields.
 
     `changes` replace fields of the spec, as in `n_clusters=20`, `quality={"gaussian": 1.5}` or
     `background=my_array`. With no seed here or in the spec, a fresh one is drawn, and kept in
-    `dataset.spec.seed`.
+    `dataset.spec.seed`. With `lazy`, `dataset.data` is backed by Dask, and built as it is used.
     """
     dataset = specs.resolve(spec or {}, changes | ({} if seed is None else {"seed": seed}))
     _ = dataset.truth  # so that what cannot be planted is said here, and not at a later use
+    if lazy:
+        dataset.data = dataset.to_dask()
     return dataset
 
 
@@ -86,7 +93,7 @@ def mine(data: Any, method: str = "lode", **settings: Any) -> Solution:
     The solution records those, and `evaluate` reads and prepares the data alike.
     """
     options = {key: settings.pop(key) for key in Reading.model_fields if key in settings}
-    return registry.configured(method, settings).mine(read(data, **options), method.lower())
+    return registry.mine(method, settings, _unwrapped(data), Reading.check(options))
 
 
 def predict(solution: Solution | PathLike, data: Any, **options: Unpack[Options]) -> Indices:
@@ -106,6 +113,7 @@ def evaluate(
     *,
     data: Any = None,
     truth: Any = None,
+    truth_column: str | None = None,
     ontology: PathLike | None = None,
     annotations: PathLike | None = None,
     **settings: Any,
@@ -114,6 +122,9 @@ def evaluate(
 
     `annotations` and an `ontology` add enrichment and BIOQ. `settings` are those of docs/triq.md,
     and the options of `read`. A list or dictionary of solutions gives a `Comparison`.
+
+    With the data, the solution and the truth can be arrays of each row's label, and
+    `truth_column` can name the column of the true classes. See docs/cpc.md.
 
     Against a biomarker truth or data set it also scores selections of features: names, a mask,
     scores or a table. See docs/biomarkers.md.
@@ -126,7 +137,9 @@ def evaluate(
     roles = data.truth if truth is None and isinstance(data, Dataset) else truth
     if (selected := evaluate_selections(solution, roles, settings)) is not None:
         return selected
-    evaluation = Evaluation(_unwrapped(data), truth, ontology, annotations, settings)
+    evaluation = Evaluation(
+        _unwrapped(data), truth, ontology, annotations, settings | {"truth_column": truth_column}
+    )
     if isinstance(solution, list | tuple):
         names = [str(n if isinstance(s, Solution) else s) for n, s in enumerate(solution)]
         solution = dict(zip(names, solution, strict=True))

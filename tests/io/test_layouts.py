@@ -208,7 +208,7 @@ def test_other_programs_stores(tmp_path):
 
 def test_a_store_that_claims_too_many_cells_is_refused_before_it_is_loaded(tmp_path):
     zarr.create_array(tmp_path / "big.zarr", shape=(10**6, 10**6), dtype="f8")
-    with pytest.raises(trilode.TrilodeError, match="over the limit"):
+    with pytest.raises(trilode.TrilodeError, match=r"needs about 8,000\.0 GB"):
         trilode.read(tmp_path / "big.zarr")
 
 

@@ -80,6 +80,9 @@ def generate(
     clean: Annotated[
         bool, typer.Option("--clean", help="Also write the clean values and the defects.")
     ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Build the values on this Dask cluster.")
+    ] = None,
     threads: Threads = None,
     force: Force = False,
 ) -> None:
@@ -88,7 +91,7 @@ def generate(
 
     made = resolve(source, parse_settings(settings, seed))
     with trilode.running(threads=threads):
-        paths = made.write(out, format.lower(), clean=clean, force=force)
+        paths = made.write(out, format.lower(), clean=clean, client=scheduler, force=force)
     say(f"Planted {made}, with seed {made.seed}.")
     print(*paths, sep="\n")
 
@@ -120,8 +123,7 @@ def mine(
     with trilode.running(threads=threads):
         found = trilode.mine(data, method, **(reading | chosen))
     trilode.write(found, out, force=force)
-    tables.show_clusters(found.records())
-    tables.show_groups(found)
+    tables.show_found(found)
     say(f"Found {len(found)} clusters, and wrote them to {out}.")
 
 
@@ -132,6 +134,9 @@ def evaluate(
     data: Annotated[Path | None, _file("--data", "DATA", "For coherence, TRIQ and chance.")] = None,
     truth: Annotated[
         Path | None, _file("--truth", "TRUTH", "Our or G-Tric's JSON, or features.csv.")
+    ] = None,
+    truth_column: Annotated[
+        str | None, _file("--truth-column", "NAME", "The data's column with the true classes.")
     ] = None,
     ontology: Annotated[Path | None, _file("--ontology", "OBO", "The Gene Ontology.")] = None,
     annotations: Annotated[
@@ -154,7 +159,13 @@ def evaluate(
     from trilode.metrics.scores import FILES
 
     check_free([out / name for name in FILES] if out else [], force=force)
-    given = {"data": data, "truth": truth, "ontology": ontology, "annotations": annotations}
+    given: dict[str, Any] = {
+        "data": data,
+        "truth": truth,
+        "ontology": ontology,
+        "annotations": annotations,
+    }
+    given |= {"truth_column": truth_column}
     with trilode.running(threads=threads):
         compared = trilode.evaluate(solutions, **(given | reading | parse_settings(settings, seed)))
     result = compared if len(solutions) > 1 else compared.scores[str(solutions[0])]

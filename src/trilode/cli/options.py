@@ -40,6 +40,7 @@ _READING = [
     _option("ignore", _Repeated, "COLUMN", "A column, sheet or file that is not data."),
     _option("select", _Repeated, "NAME=LABEL", "Keep only this label of a column or axis."),
     _option("average", bool, None, "Average over what --axes leaves out."),
+    _option("categories", bool, None, "Take every column as a feature, as cpc does."),
     _option(
         "prepare",
         _Repeated,

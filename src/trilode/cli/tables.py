@@ -66,7 +66,29 @@ def show_clusters(records: Sequence[Mapping[str, Any]]) -> None:
     _show_first([*first, "shape", *scores], rows)
 
 
-def show_groups(found: Solution) -> None:
+def show_found(found: Solution) -> None:
+    reasons = [
+        [
+            rank,
+            cluster.shape[0],
+            f"{own['text']}: {_percent(own['inside'])} inside, {_percent(own['outside'])} outside",
+        ]
+        for rank, cluster in enumerate(found)
+        for own in cluster.details.get("patterns", ())
+    ]
+    if reasons:
+        show(["cluster", "rows", "contrast pattern"], reasons)
+    else:
+        show_clusters(found.records())
+    if found.labels[0] or not reasons:
+        _show_groups(found)
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.{1 if 0 < share < 0.01 else 0}f}%"
+
+
+def _show_groups(found: Solution) -> None:
     """The first members of each group of rows, for the methods that make such groups."""
     groups = {c.details["group"]: c for c in found if "group" in c.details}
     rows = [

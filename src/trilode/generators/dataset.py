@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import pickle
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -19,6 +21,7 @@ from trilode.io.files import staging
 from trilode.model.blocks import Blocks
 from trilode.model.errors import TrilodeError, note, suggest
 from trilode.model.solution import Solution
+from trilode.runtime.cluster import connected
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -63,18 +66,26 @@ class Dataset(ABC):
     def data(self) -> xr.DataArray:
         return self.blocks().load()
 
+    def to_dask(self) -> xr.DataArray:
+        """The data, backed by a Dask array whose chunks are built when they are computed."""
+        from trilode.generators.distributed import as_dask
+
+        return as_dask(self.blocks(), pickle.dumps(self))
+
     def write(
         self,
         folder: str | os.PathLike[str],
         format: str = "zarr",
         *,
         clean: bool = False,
+        client: Any = None,
         force: bool = False,
     ) -> list[Path]:
         """Write the data, `truth.json` and `spec.toml`, and return their paths.
 
-        `clean` adds the clean values and the mask of defects, for planted data. Nothing is
-        replaced without `force`.
+        `clean` adds the clean values and the mask of defects, for planted data. With a Dask
+        `client`, or a scheduler's address, that cluster builds the values. Nothing is replaced
+        without `force`.
         """
         if format not in self.formats:
             raise TrilodeError(f"unknown format {format!r}; {suggest(format, self.formats)}")
@@ -83,8 +94,8 @@ class Dataset(ABC):
         folder = Path(folder).expanduser()
         # The spec comes last, so it marks a finished folder.
         names = [*self._file_names(format, clean), TRUTH_FILE, SPEC_FILE]
-        with staging(folder, names, force=force) as scratch:
-            truth, spec = self._write_values([scratch / name for name in names[:-2]], format)
+        with staging(folder, names, force=force) as scratch, self._built_by(client) as data:
+            truth, spec = self._write_values([scratch / name for name in names[:-2]], format, data)
             formats.write_solution(scratch / TRUTH_FILE, truth)
             text = to_toml(spec.to_fields() | {"versions": VERSIONS})
             (scratch / SPEC_FILE).write_text(text, encoding="utf-8", newline="\n")
@@ -93,12 +104,32 @@ class Dataset(ABC):
             note(f"{', '.join(stale)} in {folder} came from another spec than the new {TRUTH_FILE}")
         return [folder / name for name in names]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what has been built, which the seed builds again."""
+        built = {
+            name
+            for name in vars(self)
+            if isinstance(getattr(type(self), name, None), cached_property)
+        }
+        return {name: value for name, value in vars(self).items() if name not in built}
+
+    @contextmanager
+    def _built_by(self, client: Any) -> Iterator[Blocks]:
+        if client is None:
+            yield self.blocks()
+            return
+        from trilode.generators.distributed import RemoteBlocks
+
+        with connected(client) as cluster:
+            own = self.blocks()
+            yield RemoteBlocks(own.layout, own.read, cluster, pickle.dumps(self))
+
     def _file_names(self, format: str, clean: bool) -> list[str]:
         return [f"data{formats.ENDINGS[format]}"]
 
-    def _write_values(self, paths: list[Path], format: str) -> tuple[Solution, Spec]:
+    def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
         """Write the files of `_file_names`, and give the truth and the spec that go with them."""
-        formats.write_data(paths[0], self.blocks())
+        formats.write_data(paths[0], data)
         return self.truth, self.spec
 
 

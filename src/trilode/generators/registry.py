@@ -8,6 +8,7 @@ from trilode.model.errors import SettingError, suggest
 KINDS = {
     "planted": "trilode.generators.planted.dataset:PlantedDataset",
     "markov": "trilode.generators.markov.dataset:MarkovDataset",
+    "categorical": "trilode.generators.categorical.dataset:CategoricalDataset",
     "biomarkers": "trilode.generators.biomarkers.dataset:BiomarkerDataset",
 }
 

@@ -33,7 +33,8 @@ def arranged(data: xr.DataArray, reading: Reading) -> xr.DataArray:
             f"with --select {(left or dims)[-1]}=LABEL, name or fold them all as in --axes {fold}, "
             "or name fewer and add --average"
         )
-    check_cells(data.shape)
+    if not (data.variable._in_memory and data.dtype == np.float64):
+        check_cells(data.shape, data.dtype.itemsize if Layout.of(data).symbolic else 8)
     if left:
         if Layout.of(data).symbolic or data.dtype.kind not in "biuf":
             raise TrilodeError("symbols cannot be averaged")

@@ -20,7 +20,8 @@ def is_solution_file(path: Path) -> bool:
     return ending_of(path) == ".json"
 
 
-def write_data(path: Path, blocks: Blocks) -> None:
+def write_data(path: Path, blocks: Blocks, *, wide: bool = False) -> None:
+    """A table is long, with a row for each cell, unless it is `wide`."""
     ending = check_ending(path, DATA_ENDINGS)
     if ending == ".npy":
         from trilode.io import npy
@@ -31,9 +32,9 @@ def write_data(path: Path, blocks: Blocks) -> None:
 
         (stores.write_zarr if ending == ".zarr" else stores.write_netcdf)(path, blocks)
     else:
-        from trilode.io.tables.write import write_long
+        from trilode.io.tables.write import write_long, write_wide
 
-        write_long(path, blocks)
+        (write_wide if wide else write_long)(path, blocks)
 
 
 def read_solution(path: Path) -> Solution:

@@ -23,6 +23,8 @@ def from_memory(data: Any, reading: Reading | None = None) -> xr.DataArray:
         raise TrilodeError(
             "samples and platform go with a file; give a DataFrame MultiIndex columns"
         )
+    if reading.categories:
+        data = _as_table(data, reading)
     if isinstance(data, pd.Series):
         data = data.to_frame("value")
     if isinstance(data, xr.Dataset):
@@ -35,6 +37,21 @@ def from_memory(data: Any, reading: Reading | None = None) -> xr.DataArray:
 
         data, reading = interpret(Table.tidy(data.columns, data, 0), reading)
     return arranged(as_array(data), reading)
+
+
+def _as_table(data: Any, reading: Reading) -> Any:
+    """A bare matrix has no names to match, so its columns are the known features in their order."""
+    values = data.toarray() if hasattr(data, "toarray") else data
+    if isinstance(values, list):
+        values = np.array(values, object)
+    if type(values) is not np.ndarray or values.ndim != 2:
+        return data
+    frame = pd.DataFrame(values).add_prefix(DIMS[1]).infer_objects()
+    if isinstance(known := reading.categories, dict):
+        if len(known) != frame.shape[1]:
+            raise TrilodeError(f"it has {frame.shape[1]} columns, but {len(known)} were mined")
+        frame.columns = pd.Index(list(known))
+    return frame
 
 
 def chosen_array(dimensions: dict[str, int], reading: Reading) -> str:
@@ -61,6 +78,7 @@ def _from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, R
     keyed = (
         reading.value
         or reading.ignore
+        or reading.categories
         or any(find(n, header) is not None for n in ("value", *reading.axes))
     )
     if numeric and not keyed:
@@ -78,7 +96,7 @@ def _from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, R
         return interpret.interpret(Table(header, _columns(frame), range(len(frame))), reading)
     names = [str(frame.index.name or DIMS[0]), *header]
     table = Table(names, _columns(frame.index.to_frame()) + _columns(frame), range(len(frame)))
-    if frame.index.is_unique and not (reading.axes or reading.value):
+    if frame.index.is_unique and not (reading.axes or reading.value or reading.categories):
         ignored = [table.position(name) for name in reading.ignore]
         return wide.matrix(table, survey(table), True, ignored), reading
     return interpret.interpret(table, reading)
@@ -118,7 +136,7 @@ def _columns(frame: pd.DataFrame) -> list[Any]:
     import polars as pl
 
     columns = []
-    for cells in (frame.iloc[:, i] for i in range(frame.shape[1])):
+    for _, cells in frame.items():  # noqa: PERF102 (a DataFrame is no dictionary)
         if cells.dtype.kind in "iuf":
             plain = cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
             columns.append(pl.Series(plain, nan_to_null=True))
@@ -129,5 +147,7 @@ def _columns(frame: pd.DataFrame) -> list[Any]:
             texts = pl.Series([None, *map(str, labels)], dtype=pl.String).gather(codes + 1)
             if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
                 texts = texts.cast(pl.Enum([str(label) for label in cells.dtype.categories]))
+            elif isinstance(cells.dtype, pd.CategoricalDtype):
+                texts = texts.cast(pl.Categorical)
             columns.append(texts)
     return columns

@@ -29,6 +29,8 @@ class Options(TypedDict, total=False):
     """Keep only this label, or these labels, of a column, factor or axis."""
     average: bool
     """Average over whatever `axes` leaves out."""
+    categories: bool
+    """Take the table as it stands, with every column a feature but those that identify rows."""
     prepare: Sequence[str] | str | None
     """Steps such as "log" or "top=2000", in order."""
 
@@ -50,6 +52,8 @@ def _path(given: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Features = dict[str, list[float] | None]
+"""How a table of categories was read: its features, with the edges of those that got bins."""
 FileName = Annotated[str | None, BeforeValidator(_path)]
 
 
@@ -63,6 +67,7 @@ class Reading(Settings):
     ignore: Names = ()
     select: Annotated[dict[str, Names], BeforeValidator(lambda given: given or {})] = {}  # noqa: RUF012
     average: bool = False
+    categories: bool | Features = False
     prepare: Names = ()
 
     def given(self) -> dict[str, Any]:

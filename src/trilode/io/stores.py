@@ -3,8 +3,10 @@
 xarray writes the coordinates. The values follow block by block through the format's own library.
 """
 
+import contextlib
 import json
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +15,13 @@ import numpy as np
 import xarray as xr
 
 from trilode.io.arrange import arranged
+from trilode.io.cell_source import LARGE
 from trilode.io.memory import chosen_array
 from trilode.io.reading import Reading
 from trilode.io.solution_json import json_value
 from trilode.model.blocks import Blocks, rows_per_block
-from trilode.model.coerce import as_array
-from trilode.model.data import Layout, check_cells
+from trilode.model.coerce import as_array, axis_names
+from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError
 
 FORMAT_VERSION = 1
@@ -39,7 +42,7 @@ def write_zarr(path: Path, blocks: Blocks) -> None:
     while np.prod(chunks) > _MAX_CHUNK_CELLS:
         longest = 1 + int(np.argmax(chunks[1:]))
         chunks[longest] = -(-chunks[longest] // 2)
-    array = zarr.open_group(path, mode="r+").create_array(
+    array = zarr.open_group(path.absolute(), mode="r+").create_array(
         VARIABLE,
         shape=layout.shape,
         dtype=layout.dtype,
@@ -48,7 +51,7 @@ def write_zarr(path: Path, blocks: Blocks) -> None:
         dimension_names=layout.dims,
         attributes=_attributes(layout),
     )
-    blocks.run(array.__setitem__, "Writing", join=_BLOCKS_PER_CHUNK)
+    blocks.store(array, path, _BLOCKS_PER_CHUNK)
     with warnings.catch_warnings():
         # Without the combined metadata, xarray warns everyone who opens the store.
         warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
@@ -99,21 +102,35 @@ def _attributes(layout: Layout) -> dict[str, Any]:
 
 def read(path: Path, reading: Reading) -> xr.DataArray:
     """A Zarr store or a NetCDF file, ours or any other that xarray opens."""
+    with _refusing_damage(path), contextlib.closing(opened(path, reading)) as data:
+        return arranged(data, reading)
+
+
+def opened(path: Path, reading: Reading) -> xr.DataArray:
+    """Its values are read when they are used."""
     options: dict[str, Any] = {"engine": "zarr", "consolidated": False}
     if path.is_file():
         with path.open("rb") as file:
             options = {"engine": "scipy" if file.read(3) == b"CDF" else "h5netcdf"}
-    try:
+    with _refusing_damage(path), contextlib.ExitStack() as stack:
         if path.is_dir() and isinstance(bare := _bare_array(path), xr.DataArray):
-            return arranged(bare, reading)
-        with xr.open_dataset(path, **options) as dataset:
-            data = dataset[chosen_array({str(k): v.ndim for k, v in dataset.items()}, reading)]
-            contents = json.loads(data.attrs.pop(_ATTRIBUTE, "{}"))
-            if contents.get("version", FORMAT_VERSION) > FORMAT_VERSION:
-                raise TrilodeError(f"it has format version {contents['version']}; upgrade trilode")
-            names = (str(name) for name in (*data.dims, *data.coords) if _SLASH in str(name))
-            data = data.rename({name: name.replace(_SLASH, "/") for name in names})
-            return arranged(data.assign_attrs(contents.get("attrs", {})), reading)
+            return bare
+        dataset = stack.enter_context(xr.open_dataset(path, **options))
+        data = dataset[chosen_array({str(k): v.ndim for k, v in dataset.items()}, reading)]
+        contents = json.loads(data.attrs.pop(_ATTRIBUTE, "{}"))
+        if contents.get("version", FORMAT_VERSION) > FORMAT_VERSION:
+            raise TrilodeError(f"it has format version {contents['version']}; upgrade trilode")
+        names = (str(name) for name in (*data.dims, *data.coords) if _SLASH in str(name))
+        data = data.rename({name: name.replace(_SLASH, "/") for name in names})
+        data = data.assign_attrs(contents.get("attrs", {}))
+        data.set_close(stack.pop_all().close)
+        return data
+
+
+@contextlib.contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
     except TrilodeError:
         raise
     except (OSError, ValueError, KeyError, RuntimeError) as error:
@@ -128,5 +145,8 @@ def _bare_array(path: Path) -> xr.DataArray | None:
     node = zarr.open(str(path), mode="r")
     if not isinstance(node, zarr.Array):
         return None
-    check_cells(node.shape)
+    if node.size > LARGE:
+        import dask.array
+
+        return xr.DataArray(dask.array.from_zarr(node), dims=axis_names(node.ndim))
     return as_array(node[...])

@@ -64,7 +64,7 @@ def _from_table(path: Path, table: Table, reading: Reading) -> tuple[xr.DataArra
         return with_sheet(table, read_table(Path(reading.samples).expanduser()), reading), Reading()
     if gtric.is_gtric(table.header):
         return gtric.from_table(path, table), reading
-    if (data := with_two_headers(table, reading)) is not None:
+    if not reading.categories and (data := with_two_headers(table, reading)) is not None:
         return data, Reading()
     return interpret(table, reading)
 

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import json
 import os
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from trilode._version import __version__
 from trilode.io import formats
 from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import PathLike, Reading, position
-from trilode.metrics.scores import Scores, score
+from trilode.metrics import classes
+from trilode.metrics.scores import Scores, agreeing, judged
 from trilode.metrics.scoring import Scoring
-from trilode.model.blocks import Blocks
 from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError
 from trilode.model.solution import Solution
 
 if TYPE_CHECKING:
+    import xarray as xr
+
+    from trilode.io.cell_source import CellSource
     from trilode.io.go.annotations import Annotations
     from trilode.io.go.obo import Ontology
     from trilode.metrics.enrichment.enricher import Enricher
@@ -35,6 +42,8 @@ class Evaluation:
         annotations: PathLike | None,
         settings: dict[str, Any],
     ) -> None:
+        settings = dict(settings)
+        self._column = settings.pop("truth_column", None)
         self._reading = Reading.check(
             {k: v for k, v in settings.items() if k in Reading.model_fields}
         )
@@ -45,53 +54,101 @@ class Evaluation:
             raise TrilodeError(
                 "--ontology needs --annotations, which say what genes have its terms"
             )
+        if self._column is not None and truth is not None:
+            raise TrilodeError("give --truth or --truth-column, not both")
         needy = [*self._reading.given(), *["annotations"] * (annotations is not None)]
+        needy += ["truth-column"] * (self._column is not None)
         if data is None and needy:
             raise TrilodeError(f"--{needy[0]} needs --data: the data that was mined")
         self._data, self._ontology, self._annotations = data, ontology, annotations
-        self._truth = None if truth is None else _solution(truth, "the truth")
-        self._judges: dict[str, tuple[Blocks, Judge]] = {}
+        self._truth = None if truth is None else self._solution(truth, "the truth")
+        self._sources: dict[str, CellSource] = {}
+        self._judge = functools.cache(self._new_judge)
 
-    def score(self, solution: Solution | PathLike) -> Scores:
-        found, name = _solution(solution, "the solution")
-        planted = judge = data = None
-        if self._truth:
-            planted = without_lost_rows(self._truth[0], found.shape)
-            record = found.provenance.get("data")
-            if (
-                found.shape[0] != planted.shape[0]
-                and isinstance(record, dict)
-                and record.get("prepare")
-            ):
-                raise TrilodeError(
-                    f"{name} was mined from {found.shape[0]} prepared rows, but {self._truth[1]} "
-                    f"has {planted.shape[0]}; mine without the steps top and merge to compare them"
-                )
-            found.check_fits(planted, name, self._truth[1])
-        if self._data is not None:
-            data, judge = self._judge(found, name)
-            if planted is not None and self._truth:
-                planted.check_fits(data.layout, self._truth[1], "the data")
-        settings = {
-            "solution": found.provenance,
-            "truth": None if planted is None else planted.provenance,
-            "trilode": __version__,
-        }
-        return score(found, planted, data, judge, settings)
+    def score(self, solution: Any) -> Scores:
+        found, name = self._solution(solution, "the solution")
+        planted = self._planted(found, name)
+        settings: dict[str, Any] = {"solution": found.provenance, "trilode": __version__}
+        source = None if self._data is None else self._source(found, name)
+        if source and self._truth and planted is not None:
+            planted.check_fits(source.layout, self._truth[1], "the data")
+        elif source and self._column is not None:
+            planted = classes.from_column(source.data, str(self._column))
+        settings["truth"] = None if planted is None else planted.provenance
+        scores = agreeing(found, planted, source, settings)
+        if source is None:
+            return scores
+        if classes.suits_cpcq(found, source):
+            scores = scores.with_own(*classes.by_cpcq(found, planted, source.data, self._scoring))
+            if classes.holds_categories(source) and self._annotations is None:
+                return scores  # coherence is for numbers
+        return judged(scores, found, self._judge(source))
 
-    def _judge(self, found: Solution, name: str) -> tuple[Blocks, Judge]:
+    def _solution(self, solution: Any, role: str) -> tuple[Solution, str]:
+        """The solution, and what a message calls it."""
+        if isinstance(solution, Solution):
+            return solution, role
+        if isinstance(solution, str | os.PathLike):
+            return formats.read_solution(Path(solution).expanduser()), str(solution)
+        if getattr(solution, "ndim", None) != 1 or self._data is None:
+            raise TrilodeError(
+                f"{role} must be a Solution, a path or, with the data, an array of each row's "
+                f"label, not {type(solution).__name__}; a selection needs a biomarker truth"
+            )
+        return classes.from_labels(np.asarray(solution), self._as_table), role
+
+    @cached_property
+    def _as_table(self) -> Layout:
+        """Labels say nothing of how the data was read, so it is taken as it stands."""
+        from trilode.io.sources import load
+
+        self._reading = self._reading.model_copy(update={"categories": True})
+        return Layout.of(load(self._data, self._without_column()))
+
+    def _without_column(self) -> Reading:
+        ignore = (*self._reading.ignore, *[str(self._column)] * (self._column is not None))
+        return self._reading.model_copy(update={"ignore": ignore})
+
+    def _planted(self, found: Solution, name: str) -> Solution | None:
+        if not self._truth:
+            return None
+        planted = without_lost_rows(self._truth[0], found.shape)
+        if found.shape[0] != planted.shape[0] and found.data_record.get("prepare"):
+            raise TrilodeError(
+                f"{name} was mined from {found.shape[0]} prepared rows, but {self._truth[1]} "
+                f"has {planted.shape[0]}; mine without the steps top and merge to compare them"
+            )
+        found.check_fits(planted, name, self._truth[1])
+        return planted
+
+    def _source(self, found: Solution, name: str) -> CellSource:
         """Solutions that were mined from the data in the same way share one."""
+        from trilode.io.cell_source import CellSource
+
+        key = json.dumps([found.data_record, found.shape], sort_keys=True, default=str)
+        if key not in self._sources:
+            self._sources[key] = CellSource(self._loaded(found))
+        found.check_fits(self._sources[key].layout, name, "the data")
+        return self._sources[key]
+
+    def _loaded(self, found: Solution) -> xr.DataArray:
         from trilode.io.sources import load_as_mined
+
+        if self._column is not None and not found.data_record:
+            # Another program's solution does not say whether the classes were among its columns.
+            for reading in (self._without_column(), self._reading):
+                for categories in (reading.categories, True):
+                    with contextlib.suppress(TrilodeError):
+                        chosen = reading.model_copy(update={"categories": categories})
+                        if (data := load_as_mined(self._data, chosen, found)).shape == found.shape:
+                            return data
+        return load_as_mined(self._data, self._reading, found, lazy=True)
+
+    def _new_judge(self, source: CellSource) -> Judge:
         from trilode.metrics.judge import Judge
 
-        key = json.dumps(found.provenance.get("data"), sort_keys=True, default=str)
-        data = None if key in self._judges else load_as_mined(self._data, self._reading, found)
-        layout = self._judges[key][0].layout if data is None else Layout.of(data)
-        found.check_fits(layout, name, "the data")
-        if data is not None:
-            enricher = None if self._annotations is None else self._enricher(layout)
-            self._judges[key] = Blocks.of(data), Judge(data.to_numpy(), self._scoring, enricher)
-        return self._judges[key]
+        enricher = None if self._annotations is None else self._enricher(source.layout)
+        return Judge(source, self._scoring, enricher)
 
     def _enricher(self, layout: Layout) -> Enricher:
         from trilode.io.tables.labels import label_texts
@@ -114,12 +171,3 @@ class Evaluation:
 
         annotations = read_annotations(Path(self._annotations or "").expanduser())
         return annotations, read_obo(Path(self._ontology).expanduser()) if self._ontology else None
-
-
-def _solution(solution: Any, role: str) -> tuple[Solution, str]:
-    """The solution, and what a message calls it."""
-    if isinstance(solution, Solution):
-        return solution, role
-    if isinstance(solution, str | os.PathLike):
-        return formats.read_solution(Path(solution).expanduser()), str(solution)
-    raise TrilodeError(f"{role} must be a Solution or a path, not {type(solution).__name__}")

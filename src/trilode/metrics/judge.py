@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from trilode.io.cell_source import CellSource
 from trilode.metrics import triq
 from trilode.metrics.coherence import correlation, residues, slopes
 from trilode.metrics.coherence.best_pattern import best_patterns
@@ -35,7 +36,9 @@ _CELLS_PER_JOB = 2**16
 class Judge:
     """Two axes are judged as genes x times, under one condition."""
 
-    def __init__(self, values: Array, scoring: Scoring, enricher: "Enricher | None") -> None:
+    def __init__(self, source: CellSource, scoring: Scoring, enricher: "Enricher | None") -> None:
+        """Chance is judged on the source's sample, which is all of data in memory."""
+        self._source, values = source, source.sample
         self._flat = values.ndim == 2
         self._values = values[:, None] if self._flat else values
         self._numeric = values.dtype.kind == "f"
@@ -45,7 +48,9 @@ class Judge:
         if self._weights.get("bioq") and not enricher:
             raise SettingError("weights", "bioq needs --annotations")
         all_rows = scoring.trisig_rows == "all"
-        self._trisig = TriSig(self._values, scoring.trisig_bins, scoring.trisig_null, all_rows)
+        self._trisig = TriSig(
+            self._values, len(source.data), scoring.trisig_bins, scoring.trisig_null, all_rows
+        )
         self._indices = functools.lru_cache(4096)(self._drawn_indices)
         self._by_chance = functools.cache(self._drawn)
         self._bioq_by_chance = functools.cache(self._drawn_bioq)
@@ -62,9 +67,10 @@ class Judge:
 
     def records(self, clusters: Sequence[Cluster]) -> list[dict[str, Any]]:
         records = []
-        for cluster in clusters:
-            rows, *others = cluster.indices
-            records.append(self._record((rows, *[np.zeros(1, np.int64)] * self._flat, *others)))
+        boxes = [cluster.indices for cluster in clusters]
+        for (rows, *others), cells in zip(boxes, self._source.cells(boxes), strict=True):
+            box = rows, *[np.zeros(1, np.int64)] * self._flat, *others
+            records.append(self._record(box, cells[:, None] if self._flat else cells))
             report_progress("Scoring", len(records), len(clusters))
         tested = [record for record in records if record["trisig_p"] is not None]
         adjusted = benjamini_hochberg(np.array([record["trisig_p"] for record in tested]))
@@ -72,9 +78,9 @@ class Judge:
             record["trisig_p_fdr"] = p
         return records
 
-    def _record(self, box: Box) -> dict[str, Any]:
+    def _record(self, box: Box, cells: Array) -> dict[str, Any]:
         shape = tuple(map(len, box))
-        blocks = self._cells([box])
+        blocks = _as_numbers([cells])
         measures, pattern = self._coherence(blocks)
         if self._numeric:
             measures["peq"], measures["spq"] = np.array(correlation.peq_spq(blocks[0]))[:, None]
@@ -86,7 +92,7 @@ class Judge:
             terms = self._enricher.records(tested, self._scoring.terms)
             biology = {"genes": tested.n_genes, "terms_tested": len(tested.p), "terms": terms}
         measures["triq"] = triq.triq(measures, self._weights)
-        log_p = self._trisig.log_p(box)
+        log_p = self._trisig.log_p(box, cells)
         record: dict[str, Any] = {name: _plain(value[0]) for name, value in measures.items()}
         code = pattern[0] and pattern[0].code[:: 1 + self._flat]
         record |= {"best_pattern": code, "trisig_p": _plain(math.exp(log_p))}
@@ -99,13 +105,6 @@ class Judge:
         if self._scoring.draws:
             record |= self._against_chance(record, shape)
         return record | biology | {"undefined": undefined}
-
-    def _cells(self, boxes: Sequence[Box]) -> Floats:
-        cells = np.stack([self._values[np.ix_(*box)] for box in boxes]).astype(
-            np.float64, copy=False
-        )
-        cells[np.isinf(cells)] = np.nan
-        return cells
 
     def _coherence(self, blocks: Floats) -> tuple[Measures, list[Pattern | None]]:
         """All but the correlations, which are exact for a cluster and sampled for the draws."""
@@ -127,11 +126,10 @@ class Judge:
         rows = shape[0]
         if rows > _EXACT_ROWS:
             steps = round(math.log(rows / _EXACT_ROWS, 1.2))
-            rows = min(
-                round(_EXACT_ROWS * 1.2**steps), len(self._values) - (rows < len(self._values))
-            )
+            most = len(self._source.data)
+            rows = min(round(_EXACT_ROWS * 1.2**steps), most - (rows < most))
         affordable = max(_EXACT_ROWS, _MOST_DRAWN_CELLS // (shape[1] * shape[2]))
-        drawn = self._by_chance((min(rows, affordable), *shape[1:]))
+        drawn = self._by_chance((min(rows, affordable, len(self._values)), *shape[1:]))
         drawn = drawn | {"tqi": drawn["msr"] / math.prod(shape), "bioq": self._bioq_by_chance(rows)}
         drawn["triq"] = triq.triq(drawn, self._weights)
         levels = {}
@@ -145,10 +143,12 @@ class Judge:
             )
         return levels
 
-    def _drawn_indices(self, draw: int, axis: int, count: int) -> Indices:
+    def _drawn_indices(
+        self, draw: int, axis: int, count: int, length: int | None = None
+    ) -> Indices:
         """Keyed by the draw, so that no cluster's chance level depends on the other clusters."""
         rng = stream(self._scoring.seed, f"chance {axis}", draw)
-        return np.sort(rng.choice(self._values.shape[axis], count, replace=False))
+        return np.sort(rng.choice(length or self._values.shape[axis], count, replace=False))
 
     def _drawn(self, shape: tuple[int, ...]) -> Measures:
         """The coherence of random clusters of this shape."""
@@ -159,9 +159,8 @@ class Judge:
 
         def measure(start: int) -> Measures:
             some = range(start, min(draws, start + step))
-            blocks = self._cells(
-                [tuple(self._indices(d, *pair) for pair in enumerate(shape)) for d in some]
-            )
+            boxes = ((self._indices(d, *pair) for pair in enumerate(shape)) for d in some)
+            blocks = _as_numbers([self._values[np.ix_(*box)] for box in boxes])
             measures = self._coherence(blocks)[0]
             rng = stream(self._scoring.seed, "chance pairs", start)
             measures["peq"], measures["spq"] = correlation.sampled_peq_spq(
@@ -176,7 +175,9 @@ class Judge:
         draws, enricher = range(self._scoring.draws), self._enricher
         if not enricher:
             return np.full(len(draws), np.nan)
-        tests = (enricher.test(self._indices(draw, 0, rows)) for draw in draws)
+        tests = (
+            enricher.test(self._indices(draw, 0, rows, len(self._source.data))) for draw in draws
+        )
         return np.array([self._bioq(test.corrected(self._scoring.bioq_p)) for test in tests])
 
     def _reason(self, name: str, shape: tuple[int, ...]) -> str:
@@ -193,6 +194,12 @@ class Judge:
         if name in ("peq", "spq") and 1 in (shape[0] * shape[1], shape[2]):
             return "a correlation needs two profiles and two times"
         return "too few cells have a value, or the values are too large"
+
+
+def _as_numbers(blocks: Sequence[Array]) -> Floats:
+    cells = np.stack(blocks).astype(np.float64, copy=False)
+    cells[np.isinf(cells)] = np.nan
+    return cells
 
 
 def _plain(number: float) -> float | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.special import entr
 
 from trilode.model.arrays import Indices
 
@@ -32,3 +33,17 @@ def ari(table: Indices) -> float:
     parts = table[table > 1], table.sum(axis=1), table.sum(axis=0)
     both, ours, theirs = map(pairs_within, parts)
     return adjusted_rand(both, ours, theirs, int(table.sum()))
+
+
+def nmi(table: Indices) -> float:
+    """The mutual information over the mean of the two entropies."""
+    parts = table, table.sum(axis=1), table.sum(axis=0)
+    both, ours, theirs = (float(entr(part / table.sum()).sum()) for part in parts)
+    return max(0.0, 2 * (1 - both / (ours + theirs))) if ours + theirs else 1.0
+
+
+def f1(table: Indices) -> float:
+    """Each class's F1 with its best cluster, weighted by the class's size."""
+    classes, clusters = table.sum(axis=1), table[:, :-1]
+    each = 2 * clusters / (classes[:, None] + clusters.sum(axis=0)).clip(1)
+    return float(classes @ each.max(axis=1, initial=0) / classes.sum())

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trilode.io.files import staging
-from trilode.metrics import dynamics
+from trilode.metrics import classes, dynamics
 from trilode.metrics.agreement import Matches, agreement, extent
 from trilode.model.blocks import Blocks
 from trilode.model.solution import Solution, records_frame
@@ -19,6 +19,7 @@ from trilode.model.solution import Solution, records_frame
 if TYPE_CHECKING:
     import pandas as pd
 
+    from trilode.io.cell_source import CellSource
     from trilode.metrics.judge import Judge
 
 Records = list[dict[str, Any]]
@@ -49,6 +50,13 @@ class Scores:
     def terms(self) -> pd.DataFrame:
         """One row for each of each cluster's top terms."""
         return records_frame(self._term_records())
+
+    def with_own(self, summary: Summary, records: Records, settings: dict[str, Any]) -> Scores:
+        """With more scores of the whole, and of each cluster."""
+        records = [own | more for own, more in zip(self.cluster_records, records, strict=True)]
+        return Scores(
+            self.summary | summary, records, self.planted_records, self.settings | settings
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `trilode evaluate --json` prints."""
@@ -152,34 +160,31 @@ def _write(
     return [folder / name for name in FILES]
 
 
-def score(
-    found: Solution,
-    truth: Solution | None,
-    data: Blocks | None,
-    judge: Judge | None,
-    settings: dict[str, Any],
+def agreeing(
+    found: Solution, truth: Solution | None, source: CellSource | None, settings: dict[str, Any]
 ) -> Scores:
+    """The scores that need no look at the values."""
     summary: Summary = {"n_clusters": len(found)}
-    records, planted = found.records(), []
     if truth is None:
-        summary |= extent(found)
-    else:
-        result = agreement(found, truth)
-        summary |= {"n_planted": len(truth)} | result.summary
-        if dynamics.is_markov(truth):
-            summary = _led_by(dynamics.agreement(found, truth, data), summary)
-        records = _with_matches(records, result.of_found)
-        planted = [
-            record | {"findable": cluster.details.get("findable")}
-            for record, cluster in zip(truth.records(), truth, strict=True)
-        ]
-        planted = _with_matches(planted, result.of_planted)
-    if judge is not None:
-        judged = judge.records(found.clusters)
-        records = [record | more for record, more in zip(records, judged, strict=True)]
-        summary |= _overall(judged)
-        settings = settings | judge.settings
-    return Scores(summary, records, planted, settings)
+        return Scores(summary | extent(found), found.records(), [], settings)
+    result = agreement(found, truth)
+    summary |= {"n_planted": len(truth)} | result.summary
+    if dynamics.is_markov(truth):
+        data = Blocks.of(source.data) if source else None
+        summary = _led_by(dynamics.agreement(found, truth, data), summary)
+    elif classes.are_classes(truth) and (labels := classes.row_labels(found)) is not None:
+        summary = _led_by(classes.agreement(labels, truth.row_labels()), summary)
+    planted = [
+        record | {"findable": cluster.details.get("findable")}
+        for record, cluster in zip(truth.records(), truth, strict=True)
+    ]
+    records = _with_matches(found.records(), result.of_found)
+    return Scores(summary, records, _with_matches(planted, result.of_planted), settings)
+
+
+def judged(scores: Scores, found: Solution, judge: Judge) -> Scores:
+    records = judge.records(found.clusters)
+    return scores.with_own(_overall(records), records, judge.settings)
 
 
 def _led_by(own: Summary, general: Summary) -> Summary:

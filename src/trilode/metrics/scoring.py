@@ -57,3 +57,6 @@ class Scoring(Settings):
     exclude_evidence: Codes = ()
     genes: str | None = None
     terms: Annotated[Whole, Field(ge=0)] = 10
+    cpcq_support: Annotated[Number, Field(gt=0)] | None = None
+    cpcq_groups: Annotated[Count, Field(le=100)] = 5
+    cpcq_strict: bool = False

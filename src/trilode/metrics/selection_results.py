@@ -93,11 +93,6 @@ def evaluate_selections(
                 f"{files[0]} is a table, not a solution's JSON; to score it as a feature "
                 "selection, give --truth the truth.json or features.csv of biomarker data"
             )
-        if hasattr(given, "shape") and truth is None:
-            raise TrilodeError(
-                f"a {type(given).__name__} is no Solution; to score it as a feature selection, "
-                "give a biomarker data set as the truth"
-            )
         return None
     # The data plays no part, and so neither do the options for reading it.
     asked = SelectionSettings.check({k: settings[k] for k in settings if k not in _READING})

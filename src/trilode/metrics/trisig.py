@@ -20,16 +20,20 @@ Null = Literal["independent", "pooled", "dependent", "markov"]
 
 
 class TriSig:
-    def __init__(self, values: Array, bins: int, null: Null, all_rows: bool) -> None:
-        """`values` have three axes. Numbers get `bins` of equal frequency in each column."""
-        self._values, self._bins, self._null, self._all_rows = values, bins, null, all_rows
-        self._column = functools.cache(self._symbols)
+    def __init__(self, values: Array, n_rows: int, bins: int, null: Null, all_rows: bool) -> None:
+        """`values` have three axes, and all or some of the `n_rows`.
 
-    def log_p(self, box: Box) -> float:
-        """NaN if the cluster has no cell."""
+        Numbers get `bins` of equal frequency in each column.
+        """
+        self._values, self._n_rows, self._null, self._all_rows = values, n_rows, null, all_rows
+        self._edges = functools.cache(lambda j: bin_edges(values[:, j], bins, "frequency"))
+        self._column = functools.cache(lambda j: self._symbols(values[:, j], j))
+
+    def log_p(self, box: Box, own: Array) -> float:
+        """Of the cluster with these indices and cells; NaN if all are missing."""
         rows, columns, contexts = box
         whole = [self._column(j) for j in columns.tolist()]
-        cells = np.stack([column[rows[:, None], contexts] for column in whole], axis=1)
+        cells = np.stack(list(map(self._symbols, own.swapaxes(0, 1), columns.tolist())), axis=1)
         pattern = _commonest(cells)
         if not (known := pattern != MISSING_CODE).any():
             return math.nan
@@ -49,19 +53,16 @@ class TriSig:
             log_row = _joint(whole, pattern)
         else:
             log_row = sum(map(_chain, whole, pattern))
-        n_rows, _, n_contexts = self._values.shape
+        n_contexts = self._values.shape[2]
         if self._null == "markov":
             log_row += math.log(n_contexts - len(contexts) + 1)
         elif self._null != "independent":
             log_row += naming_cost([len(contexts)], [n_contexts])
         showing = len(rows) if self._all_rows else int(np.count_nonzero(matches >= needed))
-        return log_binomial_tail(showing, n_rows, log_row)
+        return log_binomial_tail(showing, self._n_rows, log_row)
 
-    def _symbols(self, column: int) -> Array:
-        values = self._values[:, column]
-        if values.dtype.kind != "f":
-            return values
-        return binned(values, bin_edges(values, self._bins, "frequency"))
+    def _symbols(self, values: Array, column: int) -> Array:
+        return binned(values, self._edges(column)) if values.dtype.kind == "f" else values
 
     def _cell_shares(self, whole: list[Array], pattern: Indices, contexts: Indices) -> Floats:
         if self._null == "pooled":

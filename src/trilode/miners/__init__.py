@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from trilode.miners.estimators import (
         BBCD,
+        CPC,
         OAC,
         Lode,
         OPTricluster,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BBCD",
+    "CPC",
     "OAC",
     "Lode",
     "OPTricluster",

@@ -9,7 +9,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from trilode.io.reading import Reading
-from trilode.io.sources import load
 from trilode.miners import registry
 from trilode.model.arrays import Indices, Mask
 
@@ -49,8 +48,7 @@ class Miner(BiclusterMixin, BaseEstimator):  # type: ignore[misc]
         seed = settings.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
-        method = registry.configured(self.method, settings | {"seed": int(seed)})
-        self.solution_ = method.mine(load(X, Reading()), self.method)
+        self.solution_ = registry.mine(self.method, settings | {"seed": int(seed)}, X, Reading())
         self.n_features_in_ = self.solution_.shape[1]
         return self
 
@@ -99,6 +97,10 @@ class Grouper(Miner):
 
 class BBCD(Grouper):
     method = "bbcd"
+
+
+class CPC(Grouper):
+    method = "cpc"
 
 
 class Lode(Miner):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -42,6 +42,11 @@ class Method(Settings):
     )
     threads: Count | None = Field(None, description="How many threads; all cores by default.")
     seed: Seed = Field(0, description="One seed gives one answer, at any thread count.")
+
+    bytes_per_cell: ClassVar[float] = 40
+    """About the memory that a search needs, beside the data."""
+    reads_categories: ClassVar[bool] = False
+    """Whether it takes a table as it stands, with every column a feature."""
 
     @property
     def aligns(self) -> bool:

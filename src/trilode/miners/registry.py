@@ -7,6 +7,7 @@ from typing import Any
 from trilode.io.reading import Reading
 from trilode.miners.method import Method
 from trilode.model.arrays import Indices
+from trilode.model.data import check_cells
 from trilode.model.errors import TrilodeError, suggest
 from trilode.model.solution import Solution
 
@@ -18,6 +19,7 @@ METHODS = {
     "tricluster": "trilode.miners.tricluster:TriClusterMethod",
     "oac": "trilode.miners.oac:OACMethod",
     "bbcd": "trilode.miners.bbcd:BBCDMethod",
+    "cpc": "trilode.miners.cpc:CPCMethod",
     "random": "trilode.miners.trivial:RandomMethod",
     "kmeans": "trilode.miners.trivial:KMeansMethod",
 }
@@ -34,9 +36,26 @@ def configured(name: str, settings: Mapping[str, Any]) -> Method:
     return method_class(name).check(settings)
 
 
+def mine(name: str, settings: Mapping[str, Any], source: Any, reading: Reading) -> Solution:
+    from trilode.io.cell_source import stays_stored
+    from trilode.io.sources import load, unloaded
+
+    method = configured(name, settings)
+    if method.reads_categories:
+        reading = reading.model_copy(update={"categories": True})
+    doing = f"{name.lower()} on"
+    if not (reading.select or reading.average or reading.prepare):
+        stored = unloaded(source)
+        if stored is not None and stays_stored(stored):
+            check_cells(stored.shape, 8 + method.bytes_per_cell, doing)
+    data = load(source, reading)
+    check_cells(data.shape, method.bytes_per_cell, doing)
+    return method.mine(data, name.lower())
+
+
 def predict(solution: Solution, source: Any, reading: Reading) -> Indices:
     """The group of each row of new data, by the method that made the solution."""
-    from trilode.io.sources import load_alike, record_of
+    from trilode.io.sources import load_alike
 
     method = method_class(str(solution.provenance.get("method")))
-    return method.predict(solution, load_alike(source, reading, record_of(solution)))
+    return method.predict(solution, load_alike(source, reading, solution.data_record))

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from trilode.model.arrays import Array
-from trilode.model.data import MISSING_CODE, Layout, alphabet_attrs, check_shape
+from trilode.model.data import MISSING_CODE, Layout, alphabet_attrs, check_cells
 from trilode.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
@@ -47,22 +48,27 @@ class Blocks:
         self, work: Callable[[slice, Array], Result], task: str, join: int = 1
     ) -> Iterator[Result]:
         """`work(rows, values)` for each run of `join` blocks: in order, on all threads."""
+        runs = row_blocks(self.layout.shape, join)
+        return in_parallel(lambda rows: work(rows, self.rows(rows)), runs, task)
+
+    def rows(self, rows: slice) -> Array:
+        """The values of a run of whole blocks."""
         step = rows_per_block(self.layout.shape)
-
-        def on_run(rows: slice) -> Result:
-            starts = range(rows.start, rows.stop, step)
-            parts = [self.read(slice(start, min(start + step, rows.stop))) for start in starts]
-            return work(rows, parts[0] if len(parts) == 1 else np.concatenate(parts))
-
-        return in_parallel(on_run, row_blocks(self.layout.shape, join), task)
+        starts = range(rows.start, rows.stop, step)
+        parts = [self.read(slice(start, min(start + step, rows.stop))) for start in starts]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def run(self, work: Callable[[slice, Array], object], task: str, join: int = 1) -> None:
         """`map`, for work that stores its own result."""
         for _ in self.map(work, task, join):
             pass
 
+    def store(self, array: Any, folder: Path, join: int) -> None:
+        """Fill an array that lives in a folder, in chunks of `join` blocks."""
+        self.run(array.__setitem__, "Writing", join)
+
     def load(self) -> xr.DataArray:
-        check_shape(self.layout.shape)
+        check_cells(self.layout.shape, self.layout.dtype.itemsize)
         values = np.empty(self.layout.shape, self.layout.dtype)
         self.run(values.__setitem__, "Building")
         return self.layout.holding(values)

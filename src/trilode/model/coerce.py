@@ -13,7 +13,7 @@ from trilode.model.data import (
     MISSING_CODE,
     Layout,
     alphabet_attrs,
-    check_shape,
+    check_axes,
     natural_order,
 )
 from trilode.model.errors import TrilodeError
@@ -29,8 +29,11 @@ def as_array(data: Any) -> xr.DataArray:
     if isinstance(data, xr.DataArray):
         return data
     values = _as_numpy(data)
-    dims = DIMS[: values.ndim] if values.ndim <= 3 else [f"axis{i}" for i in range(values.ndim)]
-    return xr.DataArray(values, dims=dims)
+    return xr.DataArray(values, dims=axis_names(values.ndim))
+
+
+def axis_names(count: int) -> tuple[str, ...]:
+    return DIMS[:count] if count <= 3 else tuple(f"axis{i}" for i in range(count))
 
 
 def as_data(data: Any) -> xr.DataArray:
@@ -38,7 +41,7 @@ def as_data(data: Any) -> xr.DataArray:
     import pandas as pd
 
     data = as_array(data)
-    check_shape(data.shape)
+    check_axes(data.shape)
     layout, values = Layout.of(data), data.to_numpy()
     if layout.symbolic:
         return layout.holding(_checked_codes(values, layout))

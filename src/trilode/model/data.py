@@ -19,6 +19,7 @@ import numpy as np
 
 from trilode.model.arrays import Array
 from trilode.model.errors import TrilodeError
+from trilode.runtime.memory import free_bytes
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,7 +29,7 @@ Kind = Literal["real", "integer", "symbolic"]
 DIMS = ("row", "column", "context")
 MISSING_CODE = -1
 MAX_SYMBOLS = 30_000
-MAX_CELLS_IN_MEMORY = 2 * 10**9
+_SURELY_FITS = 2**28  # bytes
 ORIGIN = "trilode"
 """The key, in the `encoding` of data, of how it was read and prepared."""
 
@@ -77,6 +78,13 @@ class Layout:
         dim = self.dims[axis]
         return self.coords[dim][1] if dim in self.coords else None
 
+    def names(self, axis: int) -> list[str]:
+        """The labels of an axis as text, or else its name with each position."""
+        labels = self.labels(axis)
+        return list(
+            map(str, numbered(self.dims[axis], self.shape[axis]) if labels is None else labels)
+        )
+
     def holding(self, values: Array) -> xr.DataArray:
         import xarray as xr
 
@@ -110,18 +118,26 @@ def natural_order(text: str) -> list[tuple[int, int | str]]:
 
 
 def check_shape(shape: Sequence[int]) -> None:
-    """Refuse a shape that trilode cannot hold in memory as data."""
+    """Before making data of this shape."""
+    check_axes(shape)
+    check_cells(shape)
+
+
+def check_axes(shape: Sequence[int]) -> None:
+    """Refuse a shape that data cannot have."""
     if len(shape) not in (2, 3):
         raise TrilodeError(f"data needs two or three axes, but this has {len(shape)}")
     if 0 in shape:
         raise TrilodeError(f"the data is empty: its shape is {shape_text(shape)}")
-    check_cells(shape)
 
 
-def check_cells(shape: Sequence[int]) -> None:
-    if math.prod(shape) > MAX_CELLS_IN_MEMORY:
+def check_cells(shape: Sequence[int], bytes_per_cell: float = 8, doing: str = "loading") -> None:
+    """Refuse at once what would run out of memory later."""
+    needed = math.prod(shape) * bytes_per_cell
+    if needed > _SURELY_FITS and needed > (free := free_bytes()):
         raise TrilodeError(
-            f"{shape_text(shape)} cells are over the limit of {MAX_CELLS_IN_MEMORY:,} in memory"
+            f"{doing} {shape_text(shape)} cells needs about {needed / 1e9:,.1f} GB of memory, and "
+            f"{free / 1e9:,.1f} GB are free; take a part of the data, or a larger machine"
         )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import html
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 Label = str | int | float | bool | None
 AxisLabels = dict[int, Label]
 """The labels of an axis by index. A solution knows those of its clusters' members only."""
-_PLACES = ("group", "stage", "process")
-"""The details that say where a block stands in a checkerboard."""
+_PLACES = ("class", "group", "stage", "process")
+"""The details that say which part of a partition a cluster is."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,6 +91,15 @@ class Solution:
     def __repr__(self) -> str:
         return f"<Solution of {len(self)} clusters in {shape_text(self.shape)}>"
 
+    @property
+    def data_record(self) -> dict[str, Any]:
+        """How its data was read and prepared."""
+        record = self.provenance.get("data")
+        return record if isinstance(record, dict) else {}
+
+    def _repr_html_(self) -> str:
+        return records_html(repr(self).strip("<>"), self.records())
+
     def labels_of(self, cluster: Cluster) -> list[list[Label] | None]:
         """The labels of a cluster's members on each axis; None for an axis without labels."""
         return [
@@ -149,6 +159,18 @@ def records_frame(records: list[dict[str, Any]], index: str = "cluster") -> pd.D
     import pandas as pd
 
     return pd.DataFrame(records, columns=None if records else [index]).set_index(index)
+
+
+def records_html(caption: str, records: list[dict[str, Any]], index: str = "cluster") -> str:
+    """A table for a notebook: its first and last rows, and the columns that have plain values."""
+    plain = [{k: v for k, v in r.items() if isinstance(v, str | int | float)} for r in records]
+    table = records_frame(plain, index).to_html(
+        max_rows=20,
+        na_rep="",
+        float_format=lambda number: f"{number:.4g}" if abs(number) < 1000 else f"{number:.0f}",
+        classes="tex2jax_ignore mathjax_ignore",  # a label's $ is no formula
+    )
+    return f"<p>{html.escape(caption)}</p>" + table * bool(records)
 
 
 def plain_labels(labels: Array) -> list[Label]:

@@ -1,5 +1,6 @@
 """The connection to a `dask.distributed` cluster that someone else has started."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -47,4 +48,14 @@ def connected(scheduler: Any) -> Iterator[Any]:
             ) from None
         yield client
     finally:
+        _close_quietly(client)
+
+
+def _close_quietly(client: Any) -> None:
+    """A client whose scheduler has gone logs a long traceback as it stops trying to reconnect."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
         client.close()
+    finally:
+        log.disabled = was_disabled

@@ -186,13 +186,16 @@ class BiomarkerDataset(Dataset):
     def _file_names(self, format: str, clean: bool) -> list[str]:
         return [*super()._file_names(format, clean), "features.csv", "samples.csv"]
 
-    def _write_values(self, paths: list[Path], format: str) -> tuple[Solution, Spec]:
-        from trilode.generators.biomarkers import files
+    def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
+        import polars as pl
 
-        write = files.write_wide if format in ("csv", "parquet") else formats.write_data
-        write(paths[0], self.blocks())
-        files.write_columns(paths[1], self.truth.details["features"])
-        files.write_columns(paths[2], self._sample_columns())
+        from trilode.io.tables.write import write_table
+
+        formats.write_data(paths[0], data, wide=True)
+        for path, columns in zip(
+            paths[1:], (self.truth.details["features"], self._sample_columns()), strict=True
+        ):
+            write_table(path, pl.DataFrame(columns, strict=False))
         return self.truth, self.spec
 
 

@@ -118,6 +118,6 @@ class MarkovDataset(Dataset):
     def _file_names(self, format: str, clean: bool) -> list[str]:
         return [f"{stem}{formats.ENDINGS[format]}" for stem in ("data", "prior")]
 
-    def _write_values(self, paths: list[Path], format: str) -> tuple[Solution, Spec]:
+    def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
         formats.write_data(paths[1], self._drawn("prior"))
-        return super()._write_values(paths, format)
+        return super()._write_values(paths, format, data)

@@ -75,14 +75,14 @@ class PlantedDataset(Dataset):
         own = [] if self._measurements is None else [BACKGROUND_FILE]
         return [*(data or [f"data{ending}"]), *extras, *own]
 
-    def _write_values(self, paths: list[Path], format: str) -> tuple[Solution, Spec]:
+    def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
         spec, truth, canvas = self.spec, self.truth, self._canvas
         if format == "gtric":
-            self._write_gtric(paths[0].parent)
+            self._write_gtric(paths[0].parent, data)
             # G-Tric's file has its own names for the rows, which the truth must match.
             labelled = Layout.labelled(positional_labels(spec.shape))
             truth = Solution.on(labelled, truth.clusters, truth.provenance, truth.details)
-        views = {"data": canvas.final, "clean": canvas.clean, "defects": canvas.defects}
+        views = {"data": lambda: data, "clean": canvas.clean, "defects": canvas.defects}
         for path in paths:
             if view := views.get(path.stem):
                 formats.write_data(path, view())
@@ -92,13 +92,13 @@ class PlantedDataset(Dataset):
             spec = spec.model_copy(update={"background": copy})
         return truth, spec
 
-    def _write_gtric(self, folder: Path) -> None:
+    def _write_gtric(self, folder: Path, data: Blocks) -> None:
         from trilode.io.gtric.write import Run, write
 
         canvas, overlap = self._canvas, self.spec.overlap
         run = Run(
             self.spec.name,
-            canvas.final(),
+            data,
             self.truth,
             canvas.cluster_cells,
             canvas.grid.limits,

@@ -19,7 +19,8 @@ _GENES = re.compile(r"(gene|probe|probeset|orf)s?([\W_]|id|name|symbol|$)", re.I
 
 def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
     """The data, and the options that are still to be followed."""
-    ignored = positions(reading.ignore, table.header, "column", ",")
+    known = reading.categories if isinstance(reading.categories, dict) else None
+    ignored = [] if known else positions(reading.ignore, table.header, "column", ",")
     left = {}
     for name, labels in reading.select.items():
         if (column := find(name, table.header)) is None:
@@ -31,6 +32,9 @@ def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
         ignored += [column] * (len(labels) == 1)
     reading = reading.model_copy(update={"select": left, "ignore": ()})
     kinds = survey(table)
+    is_long = reading.axes or reading.value or (find(VALUE, table.header) == len(kinds) - 1 < 4)
+    if reading.categories and not is_long:
+        return wide.features(table, kinds, ignored, known), reading
     # `--axes row,column` asks for the table as it stands.
     as_matrix = find(DIMS[1], reading.axes) is not None and find(DIMS[1], table.header) is None
     if not as_matrix:

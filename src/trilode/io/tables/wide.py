@@ -1,6 +1,5 @@
 """Wide tables: a row per observation and a column per feature, of numbers, categories or both."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -8,21 +7,23 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import listing
-from trilode.io.tables.cells import Kind, read_numbers, read_symbols
-from trilode.io.tables.labels import EMPTY, Axis, note_near_twins
+from trilode.io.reading import Features, listing
+from trilode.io.tables.categories import identifiers, measurements, read_categories
+from trilode.io.tables.cells import Kind, read_numbers
+from trilode.io.tables.labels import EMPTY, Axis
 from trilode.io.tables.table import Table, is_identifier
 from trilode.model.arrays import Array
-from trilode.model.data import DIMS, MISSING_CODE, Layout, check_shape
-from trilode.model.errors import note, tell
-from trilode.prepare.binning import BINS, bin_edges, bin_names, binned
+from trilode.model.data import DIMS, Layout, check_shape
+from trilode.model.errors import TrilodeError, note, tell
+from trilode.prepare.binning import BINS
+from trilode.prepare.categories import MOST_CATEGORIES, Edges
 
 Coords = dict[str, tuple[tuple[str, ...], Array]]
 
 _DESCRIPTION = re.compile(
     r"(?i)description|chr(om(osome)?)?|start|end|stop|strand|length|entrez.*|gene.?id"
+    r"|label|batch"
 )
-_MOST_CATEGORIES = 12  # a column with more distinct numbers holds measurements
 
 
 def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
@@ -78,10 +79,42 @@ def matrix(
         names = listing([table.header[i] for i in beside])
         tell(f"kept beside the data, as a description of the rows: {names}")
     columns = [i for i in columns if i not in beside]
+    edges = None
+    if any(kinds[i] == "text" for i in columns) and (edges := measurements(table, kinds, columns)):
+        note(
+            f"the table mixes categories with numbers, so these get {BINS} bins each: "
+            f"{listing(list(edges))}; to keep the numbers, --ignore the columns of text"
+        )
+    return _assembled(table, named, columns, edges)
+
+
+def features(
+    table: Table, kinds: Sequence[Kind], ignored: Collection[int], known: Features | None
+) -> xr.DataArray:
+    """Every column is a feature, unless it identifies the rows. Or only those `known` are."""
+    columns = [i for i in range(len(kinds)) if i not in ignored]
+    if known:
+        columns = [table.position(name) for name in known]
+    elif aside := identifiers(table, kinds, columns):
+        tell(f"set aside, as they identify the rows: {listing([table.header[i] for i in aside])}")
+        columns = [i for i in columns if i not in aside]
+    if len({table.header[i] for i in columns}) < len(columns):
+        raise TrilodeError("some columns have the same name; give each its own")
+    named = 0 not in columns and 0 not in ignored and bool(identifiers(table, kinds, [0]))
+    if all(table.columns[i].dtype.is_numeric() or kinds[i] == "real" for i in columns):
+        return _assembled(table, named, columns, None)
+    if known:
+        return _assembled(table, named, columns, {k: v for k, v in known.items() if v is not None})
+    if edges := measurements(table, kinds, columns):
+        tell(f"these columns of numbers get {BINS} bins of equal frequency: {listing(list(edges))}")
+    return _assembled(table, named, columns, edges)
+
+
+def _assembled(table: Table, named: bool, columns: list[int], edges: Edges | None) -> xr.DataArray:
+    """Numbers or, with `edges` for those that are measurements, categories."""
     check_shape((len(table), len(columns)))
-    name, coords = row_coordinates(
-        table, named, sorted({*beside, *ignored} - ({0} if named else set()))
-    )
+    beside = sorted(set(range(named, len(table.header))) - set(columns))
+    name, coords = row_coordinates(table, named, beside)
     header = Axis(
         DIMS[1], np.arange(len(columns)), np.array([table.header[i] for i in columns], object)
     )
@@ -89,11 +122,11 @@ def matrix(
     if len(set(header.labels)) < len(header):
         note("some columns have the same name; if a second header tells them apart, use --samples")
     attrs: dict[str, Any] = {}
-    if any(kinds[i] == "text" for i in columns):
-        values, attrs, alphabets = _categories(table, kinds, columns)
-        coords |= {"alphabet": ((DIMS[1],), alphabets)} if alphabets is not None else {}
-    else:
+    if edges is None:
         values = read_numbers(table, columns)
+    else:
+        values, attrs, alphabets = read_categories(table, columns, edges)
+        coords |= {"alphabet": ((DIMS[1],), alphabets)} if alphabets is not None else {}
     layout = Layout(values.shape, (name, DIMS[1]), coords, attrs)
     return layout.holding(np.ascontiguousarray(values, layout.dtype))
 
@@ -112,34 +145,4 @@ def _descriptions(table: Table, kinds: Sequence[Kind], columns: list[int]) -> li
         and not any(numbers[0] < i < numbers[-1] for i in texts)
     ):
         return texts
-    return [i for i in texts if len(table.axis(i)) > max(_MOST_CATEGORIES, 0.8 * len(table))]
-
-
-def _categories(
-    table: Table, kinds: Sequence[Kind], columns: list[int]
-) -> tuple[Array, dict[str, Any], Array | None]:
-    """The codes, the attributes and, unless the columns share one, each column's alphabet."""
-    measured = [i for i in columns if kinds[i] != "text" and len(table.axis(i)) > _MOST_CATEGORIES]
-    plain = [i for i in columns if i not in measured]
-    codes, attrs = read_symbols(table, plain)
-    used = [np.flatnonzero(np.bincount(column + 1)[1:]) for column in codes.T]
-    for i, kept in zip(plain, used, strict=True):
-        note_near_twins(table.header[i], (attrs["alphabet"][code] for code in kept))
-    if not measured and len(attrs["alphabet"]) < 2 * max(map(len, used)):
-        return codes, attrs, None
-    own: dict[int, tuple[Array, list[str]]] = {}
-    for i, column, kept in zip(plain, codes.T, used, strict=True):
-        renumbered = np.full(len(attrs["alphabet"]) + 1, MISSING_CODE, np.int16)
-        renumbered[kept] = np.arange(len(kept))
-        own[i] = renumbered[column], [attrs["alphabet"][code] for code in kept]
-    if measured:
-        names = listing([table.header[i] for i in measured])
-        note(
-            f"the table mixes categories with numbers, so these get {BINS} bins each: {names}; "
-            "to keep the numbers, --ignore the columns of text"
-        )
-        for i, numbers in zip(measured, read_numbers(table, measured).T, strict=True):
-            edges = bin_edges(numbers, BINS, "frequency")
-            own[i] = binned(numbers, edges), bin_names(edges)
-    alphabets = np.array([json.dumps(own[i][1]) for i in columns], object)
-    return np.stack([own[i][0] for i in columns], axis=1), {"ordered": False}, alphabets
+    return [i for i in texts if len(table.axis(i)) > max(MOST_CATEGORIES, 0.8 * len(table))]

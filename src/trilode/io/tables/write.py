@@ -20,6 +20,7 @@ from trilode.model.solution import plain_labels
 MAX_SHEET_ROWS = 2**20 - 1
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _VALUE = "value"
+_BLOCKS_PER_GROUP = 256  # Parquet describes every column in each group of rows, so they are few
 
 
 def write_table(path: Path, frame: pl.DataFrame) -> None:
@@ -33,6 +34,40 @@ def write_long(path: Path, blocks: Blocks) -> None:
     blocks = blocks.with_shared_alphabet()
     unfold = _unfolder(blocks.layout, as_text=ending_of(path) in _SEPARATORS)
     _write_frames(path, blocks.map(unfold, "Writing"), math.prod(blocks.layout.shape))
+
+
+def write_wide(path: Path, blocks: Blocks) -> None:
+    """CSV or Parquet: the coordinates of the rows, and then the columns.
+
+    It is for generated data, whose symbols and column names need no quotes.
+    """
+    layout, spell = blocks.layout, escape if ending_of(path) == ".csv" else str
+    beside = {
+        k: list(map(spell, v)) for k, (on, v) in layout.coords.items() if on == layout.dims[:1]
+    }
+    header = list(map(spell, (*beside, *layout.names(1))))
+    keys, cells = pl.DataFrame(beside), _cell_column(layout, spell is escape)
+    if spell is str:
+
+        def frame(rows: slice, values: Array) -> pl.DataFrame:
+            flat = cells(values.T.ravel())
+            columns = [flat.slice(start, len(values)) for start in range(0, len(flat), len(values))]
+            return pl.DataFrame(dict(zip(header, [*keys[rows], *columns], strict=True)))
+
+        _write_frames(path, blocks.map(frame, "Writing", _BLOCKS_PER_GROUP), layout.shape[0])
+        return
+
+    # Polars is slow over very many columns, so each row's cells are joined as one list.
+    def lines(rows: slice, values: Array) -> bytes:
+        texts = cells(values.ravel()).cast(pl.String).fill_null("")
+        ends = texts.reshape(values.shape).arr.join(",")
+        starts = keys[rows].write_csv(include_header=False).split("\n") if beside else ()
+        joined = map(",".join, zip(starts, ends, strict=False)) if beside else ends
+        return ("\n".join(joined) + "\n").encode()
+
+    with path.open("wb") as file:
+        file.write(f"{','.join(header)}\n".encode())
+        file.writelines(blocks.map(lines, "Writing"))
 
 
 def _write_frames(path: Path, frames: Iterator[pl.DataFrame], rows: int) -> None:
@@ -84,22 +119,24 @@ def _unfolder(layout: Layout, as_text: bool) -> Callable[[slice, Array], pl.Data
     ]
     if _VALUE in (dim.casefold() for dim in layout.dims):
         raise TrilodeError(f"an axis is named {_VALUE!r}, like the column of values; rename it")
-    symbols = layout.alphabets[0] if layout.symbolic else []
-    symbols = [escape_symbol(symbol) if as_text else symbol for symbol in symbols]
-    alphabet = pl.Series([None, *symbols], dtype=pl.Enum(symbols))
+    cells = _cell_column(layout, as_text)
 
     def unfold(rows: slice, values: Array) -> pl.DataFrame:
         positions = np.indices(values.shape, np.uint32).reshape(values.ndim, -1)
         positions[0] += rows.start
-        flat = values.reshape(-1)
-        if layout.symbolic:
-            cells = alphabet.gather(flat.astype(np.int32) + 1)
-        else:
-            cells = pl.Series(flat, nan_to_null=True)
         keys = [axis.gather(at) for axis, at in zip(axes, positions, strict=True)]
-        return pl.DataFrame([*keys, cells.alias(_VALUE)])
+        return pl.DataFrame([*keys, cells(values.reshape(-1)).alias(_VALUE)])
 
     return unfold
+
+
+def _cell_column(layout: Layout, as_text: bool) -> Callable[[Array], pl.Series]:
+    """A function from values, or codes of a shared alphabet, to a column of cells."""
+    if not layout.symbolic:
+        return lambda numbers: pl.Series(numbers, nan_to_null=True)
+    symbols = [escape_symbol(symbol) if as_text else symbol for symbol in layout.alphabets[0]]
+    alphabet = pl.Series([None, *symbols], dtype=pl.Enum(symbols))
+    return lambda codes: alphabet.gather(codes.astype(np.int32) + 1)
 
 
 def _label_column(name: str, labels: Array, spell: Callable[[str], str]) -> pl.Series:

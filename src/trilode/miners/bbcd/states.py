@@ -147,14 +147,7 @@ class Coding:
 
 
 def variable_names(data: xr.DataArray) -> list[str]:
-    if data.ndim == 2:
-        return ["value"]
-    labels = Layout.of(data).labels(1)
-    return (
-        [f"variable {i}" for i in range(data.shape[1])]
-        if labels is None
-        else list(map(str, labels))
-    )
+    return ["value"] if data.ndim == 2 else Layout.of(data).names(1)
 
 
 def _variables(data: xr.DataArray) -> tuple[list[str], list[Array], list[str] | None]:

@@ -1,0 +1,79 @@
+"""Tables of categories: each column has its own symbols, and measurements among them get bins."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from trilode.io.tables.cells import Kind, read_numbers, read_symbols
+from trilode.io.tables.labels import EMPTY, note_near_twins
+from trilode.io.tables.table import Table, is_identifier
+from trilode.model.arrays import Array
+from trilode.model.data import MISSING_CODE
+from trilode.prepare.binning import BINS, bin_edges
+from trilode.prepare.categories import EDGES, MOST_CATEGORIES, Edges, categorised
+
+_DISTINCT = 0.8
+
+
+def identifiers(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> list[int]:
+    """The columns that tell rows apart rather than describe them: names, serials and free text."""
+    return [i for i in columns if kinds[i] in ("text", "whole") and _identifies(table, i, kinds[i])]
+
+
+def _identifies(table: Table, column: int, kind: Kind) -> bool:
+    head = table.columns[column].slice(0, 2000)
+    if head.n_unique() < 0.4 * head.count():
+        return False
+    axis = table.axis(column)
+    distinct = len(axis) / max(1, int(np.count_nonzero(axis.codes != EMPTY)))
+    if not table.header[column] or is_identifier(table.header[column]):
+        return distinct >= 0.5
+    if len(axis) <= MOST_CATEGORIES:
+        return False
+    if kind == "text":
+        return distinct > _DISTINCT
+    numbers = axis.typed().labels
+    # Distinct whole numbers may be incomes; a serial leaves few gaps.
+    return (
+        distinct == 1 and numbers.dtype.kind == "i" and bool(np.ptp(numbers) < 1.2 * len(numbers))
+    )
+
+
+def measurements(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> Edges:
+    """The bins of each column that holds more than a few distinct numbers."""
+    return {
+        table.header[i]: bin_edges(read_numbers(table, [i])[:, 0], BINS, "frequency").tolist()
+        for i in columns
+        if kinds[i] != "text"
+        and table.columns[i].dtype.base_type() not in (pl.Categorical, pl.Enum)
+        and table.columns[i].n_unique() > MOST_CATEGORIES
+        and len(table.axis(i)) > MOST_CATEGORIES
+    }
+
+
+def read_categories(
+    table: Table, columns: Sequence[int], edges: Edges
+) -> tuple[Array, dict[str, Any], Array | None]:
+    """The codes, the attributes and, unless the columns share one, each column's alphabet."""
+    plain = [i for i in columns if table.header[i] not in edges]
+    codes, attrs = (
+        read_symbols(table, plain) if plain else (np.empty((0, 0), int), {"alphabet": []})
+    )
+    used = [np.flatnonzero(np.bincount(column + 1)[1:]) for column in codes.T]
+    for i, kept in zip(plain, used, strict=True):
+        note_near_twins(table.header[i], (attrs["alphabet"][code] for code in kept))
+    if not edges and len(attrs["alphabet"]) < 2 * max(map(len, used)):
+        return codes, attrs, None
+    own: dict[int, tuple[Array, list[str]]] = {}
+    for i, column, kept in zip(plain, codes.T, used, strict=True):
+        renumbered = np.full(len(attrs["alphabet"]) + 1, MISSING_CODE, np.int16)
+        renumbered[kept] = np.arange(len(kept))
+        own[i] = renumbered[column], [attrs["alphabet"][code] for code in kept]
+    for i in set(columns) - set(plain):
+        own[i] = categorised(read_numbers(table, [i])[:, 0], edges[table.header[i]])
+    alphabets = np.array([json.dumps(own[i][1]) for i in columns], object)
+    attrs = {"ordered": False} | ({EDGES: dict(edges)} if edges else {})
+    return np.stack([own[i][0] for i in columns], axis=1), attrs, alphabets

@@ -1,0 +1,1 @@
+"""Frequent patterns of a table of categories, for CPC and CPCQ alike."""

@@ -1,0 +1,113 @@
+"""Contrast pattern based clustering: groups of rows from their frequent patterns alone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from trilode.miners.method import Findings, Method
+from trilode.model.arrays import Indices, members_of
+from trilode.model.cluster import Cluster
+from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.settings import Count, Number
+from trilode.model.solution import Solution
+from trilode.prepare.categories import EDGES, as_categories
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from trilode.metrics.frequent.items import Items
+    from trilode.miners.cpc.ballot import Ballot
+
+MOST_CLUSTERS = 200
+
+
+class CPCMethod(Method):
+    """Groups of rows in a table of categories, each with its contrast patterns (based on CPC)."""
+
+    reads_categories: ClassVar[bool] = True
+
+    n_clusters: Annotated[Count, Field(le=MOST_CLUSTERS)] | None = Field(
+        None, description="How many groups; by default, as many as the data bears out."
+    )
+    min_support: Annotated[Number, Field(gt=0)] | None = Field(
+        None, description="The rows that a pattern needs, or below 1 their share; automatic."
+    )
+    max_patterns: Annotated[Count, Field(le=10**6)] = Field(
+        30_000, description="Longer patterns are left out to stay within this many."
+    )
+    starts: Annotated[Count, Field(le=1000)] = Field(8, description="How many first seeds to try.")
+    refine: bool = Field(True, description="Improve each start; false gives the plain four steps.")
+    normalise: bool | None = Field(
+        None, description="Divide overlaps by pattern volume in step 3; refining tries both ways."
+    )
+
+    def search(self, data: xr.DataArray) -> Findings:
+        from trilode.metrics.frequent.items import Items
+        from trilode.miners.cpc.reasons import reasons
+
+        data = as_categories(data)
+        items = Items.of(data)
+        if not len(items):
+            return Findings([], {})
+        ballot = self._ballot(items)
+        labels = ballot.labels(items)
+        sizes = np.bincount(labels + 1)[1:]
+        by_size = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        if len(by_size) < (self.n_clusters or 0):
+            note(f"the patterns give only {len(by_size)} of the {self.n_clusters} clusters")
+        members, others = members_of(labels), [np.arange(length) for length in data.shape[1:]]
+        clusters = [
+            Cluster(
+                [members[own], *others],
+                details={"group": n, "patterns": reasons(items, labels, own)},
+            )
+            for n, own in enumerate(by_size.tolist())
+        ]
+        details = {"items": list(map(list, items.names)), "ballot": ballot.only(by_size).to_json()}
+        return Findings(clusters, details | {EDGES: data.attrs.get(EDGES, {})})
+
+    @classmethod
+    def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
+        """Columns and values are matched by name. A value that is new casts no vote."""
+        from trilode.metrics.frequent.items import Items
+        from trilode.miners.cpc.ballot import Ballot
+
+        if not len(solution):
+            return np.full(len(data), -1)
+        edges = solution.details[EDGES]
+        data = as_categories(data, edges)
+        if any(own != edges.get(name) for name, own in data.attrs.get(EDGES, {}).items()):
+            raise TrilodeError(
+                "these rows have other bins than the mined ones; give the table itself"
+            )
+        items = Items.of(data).renamed(
+            [(column, value) for column, value in solution.details["items"]]
+        )
+        labels = Ballot.from_json(solution.details["ballot"]).labels(items)
+        return np.where(labels < len(solution), labels, -1)
+
+    def _ballot(self, items: Items) -> Ballot:
+        from trilode.miners.cpc.ballot import Ballot
+        from trilode.miners.cpc.search import Search
+
+        rows, share = len(items.cells), self.min_support
+        search = Search(
+            items, share and (share if share < 1 else share / rows), self.max_patterns, self.seed
+        )
+        count = self.n_clusters or search.best_count(self.starts)
+        if self.n_clusters is None:
+            tell(
+                f"chose {count} cluster{'s' * (count > 1)}, as one more would explain too little "
+                "for what it costs; n_clusters sets another count"
+            )
+        for tried in range(min(count, rows // 2), 1, -1):
+            if self.refine:
+                ballot = search.refined(tried, self.starts, self.normalise)
+            else:
+                ballot = search.plain(tried, self.starts, bool(self.normalise))
+            if ballot:
+                return ballot
+        return Ballot(np.zeros((1, 1), np.int64), np.zeros((1, 1)), np.zeros(1))

@@ -1,0 +1,51 @@
+"""What places a row: the votes of the patterns that it matches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trilode.metrics.frequent import kernels
+from trilode.metrics.frequent.items import MOST_LISTED_ROWS, NO_ITEM, Items, listed
+from trilode.model.arrays import Floats, Indices
+from trilode.runtime.threads import in_parallel
+
+_BITS_PER_JOB = 2**26
+
+
+@dataclass(frozen=True)
+class Ballot:
+    patterns: Indices
+    """The items of each one's generator, padded with `NO_ITEM`."""
+    votes: Floats
+    """Patterns x clusters."""
+    head_starts: Floats
+
+    def labels(self, items: Items) -> Indices:
+        """The cluster with the most votes, or -1 for a row with no value at all."""
+        step = min(MOST_LISTED_ROWS, _BITS_PER_JOB // max(1, len(self.patterns)) + 1)
+        owners = np.zeros(len(self.patterns), np.int64)
+
+        def of_rows(start: int) -> Indices:
+            some = items.of_rows(slice(start, start + step))
+            rows = listed(some.rows_of(self.patterns))
+            scores = np.repeat(self.head_starts[:, None], len(some.cells), axis=1)
+            for cluster, votes in enumerate(np.ascontiguousarray(self.votes.T)):
+                kernels.spread(*rows, votes, owners + cluster, scores)
+            return np.where((some.cells != NO_ITEM).any(axis=1), scores.argmax(axis=0), -1)
+
+        return np.concatenate(
+            list(in_parallel(of_rows, range(0, len(items.cells), step), "Placing"))
+        )
+
+    def only(self, clusters: Indices) -> Ballot:
+        return Ballot(self.patterns, self.votes[:, clusters], self.head_starts[clusters])
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: part.tolist() for name, part in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, parts: dict[str, Any]) -> Ballot:
+        return cls(**{name: np.array(part) for name, part in parts.items()})

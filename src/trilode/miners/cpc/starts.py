@@ -1,0 +1,88 @@
+"""From a table to labellings: its patterns at a support that suits it, and the four steps."""
+
+import math
+
+import numpy as np
+
+from trilode.metrics.frequent import kernels
+from trilode.metrics.frequent.items import NO_ITEM, Items
+from trilode.metrics.frequent.patterns import Patterns, frequent_patterns
+from trilode.miners.cpc.steps import STRICTLY, Steps
+from trilode.model.arrays import Floats, Indices
+from trilode.runtime.streams import stream
+from trilode.runtime.threads import in_parallel
+
+_MOST_UNMATCHED = 0.01
+_TRIES_PER_START = 5
+_ROUNDS = 4
+_FEW_PATTERNS, _FEW_MATCHES = 3000, 10**6
+
+
+def first_support(rows: int, count: int) -> int:
+    return max(2, math.ceil(rows / (3 * count)))
+
+
+def covering_patterns(items: Items, support: int, most: int) -> tuple[Patterns, int]:
+    """Halve the support until nearly every row has a pattern of more than one item."""
+    # A row with one value or none can never have one.
+    able = np.count_nonzero((items.cells != NO_ITEM).sum(axis=1) > 1)
+    while True:
+        patterns = frequent_patterns(items, support, most)
+        matched = np.bitwise_or.reduce(patterns.rows[patterns.closed_lengths > 1])
+        if support <= 2 or np.bitwise_count(matched).sum() >= (1 - _MOST_UNMATCHED) * able:
+            return patterns, support
+        support = math.ceil(support / 2)
+
+
+def most_surprising(patterns: Patterns, items: Items) -> Patterns:
+    """Of very many, those whose items go together most beyond chance. The rest only cost time."""
+    if len(patterns) <= _FEW_PATTERNS:
+        return patterns
+    shares = np.append(items.supports / patterns.n_rows, 1)
+    expected = patterns.n_rows * shares[patterns.generators].prod(axis=1)
+    surprise = (patterns.supports - expected) / np.sqrt(expected)
+    surprise[(patterns.generators != NO_ITEM).sum(axis=1) == 1] = np.inf
+    order = np.argsort(-surprise, kind="stable")
+    kept = max(
+        _FEW_PATTERNS, int(np.searchsorted(np.cumsum(patterns.supports[order]), _FEW_MATCHES))
+    )
+    return patterns.only(np.sort(order[:kept]))
+
+
+def seed_sets(steps: Steps, count: int, starts: int, seed: int) -> list[list[int]]:
+    """From random first seeds, and improved in every other start. Each set comes once."""
+    firsts = stream(seed, "first seeds").permutation(len(steps.patterns))[
+        : _TRIES_PER_START * starts
+    ]
+    found: list[list[int]] = []
+    tries = list(enumerate(firsts.tolist()))
+    while tries and len(found) < starts:
+        batch, tries = tries[: starts - len(found)], tries[starts - len(found) :]
+        tried = in_parallel(lambda t: steps.seeds(t[1], count, t[0] % 2 == 0), batch, "Seeding")
+        found += filter(None, tried)
+    return list({frozenset(seeds): seeds for seeds in found}.values())
+
+
+def votes_from(steps: Steps, seeds: list[int], normalise: bool) -> tuple[Indices, Floats]:
+    """Steps 2 and 3."""
+    return steps.votes(_grown_overlaps(steps, seeds), normalise)
+
+
+def refined_labellings(steps: Steps, seeds: list[int], normalise: bool | None) -> list[Indices]:
+    """Steps 2 to 4, and then 3 and 4 again from their result for as long as that helps."""
+    count, grown, labellings = len(seeds), _grown_overlaps(steps, seeds), []
+    for first in (False, True) if normalise is None else (normalise,):
+        best, shared, merit = None, grown, (0, 0.0)
+        for turn in range(_ROUNDS + 1):
+            labels = steps.assigned(*steps.votes(shared, first or turn > 0), count)
+            shared = steps.patterns.within(labels, count)
+            own = len(np.unique(labels)), steps.association(shared)
+            if own <= (merit[0], merit[1] * STRICTLY):
+                break
+            best, merit = labels, own
+        labellings.append(labels if best is None else best)
+    return labellings
+
+
+def _grown_overlaps(steps: Steps, seeds: list[int]) -> Indices:
+    return np.array([kernels.overlaps(steps.patterns.rows, own) for own in steps.grown(seeds)[0]])

@@ -1,0 +1,130 @@
+"""The four steps: seeds, a group grown from each, the other patterns' votes, and the rows."""
+
+import functools
+
+import numpy as np
+
+from trilode.metrics.frequent import kernels
+from trilode.metrics.frequent.items import listed
+from trilode.metrics.frequent.patterns import Patterns
+from trilode.model.arrays import Array, Floats, Indices
+
+OVERLAP = 0.1
+"""Patterns that share at most this much of their rows count as apart."""
+STRICTLY = 1 + 1e-9
+_PASSES = 2
+
+
+class Steps:
+    """Two sets of rows are connected by the patterns that overlap both."""
+
+    def __init__(self, patterns: Patterns) -> None:
+        self.patterns = patterns
+        self.weights = patterns.length_ratios**2
+        self._listed = listed(patterns.rows)
+        self._everyone = np.arange(len(patterns))
+        self.volumes = kernels.gather(*self._listed, self._everyone, self._spread(self.weights))
+        self.densities = functools.lru_cache(64)(self._densities)
+
+    def seeds(self, first: int, count: int, improve: bool) -> list[int] | None:
+        """Patterns that are as little connected as can be, or None if too few are apart."""
+        seeds = [first]
+        while len(seeds) < count:
+            worst = self._worst(seeds)
+            if np.isinf(worst.min()):
+                return None
+            seeds.append(int(worst.argmin()))
+        for _ in range(_PASSES * improve):
+            before = list(seeds)
+            for place in range(count):
+                worst = self._worst(seeds[:place] + seeds[place + 1 :])
+                if worst.min() * STRICTLY < worst[seeds[place]]:
+                    seeds[place] = int(worst.argmin())
+            if seeds == before:
+                break
+        return seeds
+
+    def connection(self, seeds: list[int]) -> float:
+        """The highest mutual pattern density among the seeds."""
+        return max(float(self._worst(seeds[:n])[seeds[n]]) for n in range(1, len(seeds)))
+
+    def grown(self, seeds: list[int]) -> tuple[Array, list[list[int]]]:
+        """Each cluster's rows and its group of patterns, once the most connected have joined."""
+        rows, supports = self.patterns.rows, self.patterns.supports
+        held, groups = rows[seeds], [[seed] for seed in seeds]
+        covered = np.bitwise_or.reduce(held)
+        free = np.flatnonzero(kernels.overlaps(rows, covered) <= OVERLAP * supports)
+        volumes = self.volumes[seeds]
+        mutual = np.array([self._mutual(own, free) for own in held])
+        while len(free):
+            densities = _tied(mutual / np.outer(volumes, self.volumes[free]))
+            cluster, place = np.unravel_index(densities.argmax(), densities.shape)
+            if densities[cluster, place] <= 0:
+                break
+            added = rows[free[place]] & ~covered
+            groups[cluster].append(int(free[place]))
+            held[cluster] |= added
+            covered |= added
+            still = kernels.overlaps(rows[free], covered) <= OVERLAP * supports[free]
+            free, mutual = free[still], mutual[:, still]
+            mutual[cluster] += self._mutual(added, free)
+            volumes[cluster] += self.weights @ kernels.overlaps(rows, added)
+        return held, groups
+
+    def votes(self, shared: Indices, normalise: bool) -> tuple[Indices, Floats]:
+        """Each pattern's cluster and vote, from its overlaps: clusters x patterns."""
+        volumes = shared @ self.weights if normalise else np.ones(len(shared))
+        shares = shared / np.where(volumes > 0, volumes, 1)[:, None]
+        owners, total = shares.argmax(axis=0), shares.sum(axis=0)
+        first = shares[owners, self._everyone]
+        shares[owners, self._everyone] = 0
+        return owners, self.weights * (first - shares.max(axis=0)) / np.where(total > 0, total, 1)
+
+    def assigned(self, owners: Indices, votes: Floats, count: int) -> Indices:
+        """A row with no vote goes where most rows go."""
+        scores = np.zeros((count, self.patterns.n_rows))
+        kernels.spread(*self._listed, votes, owners, scores)
+        labels: Indices = scores.argmax(axis=0)
+        silent = ~scores.any(axis=0)
+        labels[silent] = np.bincount(labels[~silent], minlength=1).argmax()
+        return labels
+
+    def association(self, shared: Indices) -> float:
+        """1 if every cluster has patterns and none spans two."""
+        inside = shared**2 @ (self.weights / self.patterns.supports)
+        volumes = shared @ self.weights
+        return float(np.mean(inside / np.where(volumes > 0, volumes, 1)))
+
+    def _worst(self, seeds: list[int]) -> Floats:
+        worst: Floats = functools.reduce(np.maximum, map(self.densities, seeds))
+        return worst
+
+    def _densities(self, seed: int) -> Floats:
+        """Its mutual pattern density with each pattern; infinite unless the two are apart."""
+        rows, supports = self.patterns.rows, self.patterns.supports
+        shared = kernels.overlaps(rows, rows[seed])
+        apart = np.flatnonzero(shared <= OVERLAP * np.minimum(supports, supports[seed]))
+        densities = np.full(len(rows), np.inf)
+        densities[apart] = self._mutual(rows[seed], apart) / (
+            self.volumes[apart] * self.volumes[seed]
+        )
+        return _tied(densities)
+
+    def _mutual(self, rows: Array, chosen: Indices) -> Floats:
+        """The summed quality of the mutual patterns of these rows and each chosen pattern."""
+        if not len(chosen):
+            return np.empty(0)
+        shared = kernels.overlaps(self.patterns.rows, rows)
+        per_row = self._spread(self.weights * shared / self.patterns.supports)
+        return kernels.gather(*self._listed, chosen, per_row)
+
+    def _spread(self, amounts: Floats) -> Floats:
+        out = np.zeros((1, self.patterns.n_rows))
+        kernels.spread(*self._listed, amounts, 0 * self._everyone, out)
+        per_row: Floats = out[0]
+        return per_row
+
+
+def _tied(values: Floats) -> Floats:
+    """Sums that differ by their rounding alone become equal, so that the order decides."""
+    return values.astype(np.float32).astype(np.float64)
