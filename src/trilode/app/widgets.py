@@ -10,7 +10,7 @@ PAGE = 12
 HEADLINE = ("recovery", "relevance", "clustering_error", "f1", "ari")
 """The scores against a truth to show first."""
 _ACRONYMS = {"ari", "bioq", "cpcq", "csi", "f1", "grq", "msr", "nmi", "peq", "rms3", "rnia"}
-_ACRONYMS |= {"sbd", "spq", "triq"}
+_ACRONYMS |= {"sbd", "sd", "spq", "triq"}
 
 
 def div(classes: str) -> ui.element:
@@ -71,7 +71,7 @@ def number(value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def score_name(key: str) -> str:
+def in_words(key: str) -> str:
     words = key.removeprefix("n_").split("_")
     return " ".join(word.upper() if word in _ACRONYMS else word for word in words)
 
@@ -81,7 +81,7 @@ def tiles(facts: Mapping[str, Any]) -> None:
         for name, value in facts.items():
             with div("tile"):
                 ui.label(number(value))
-                ui.label(score_name(name)).classes("hint")
+                ui.label(in_words(name)).classes("hint")
 
 
 def table(columns: Mapping[str, str], records: Sequence[Mapping[str, Any]]) -> ui.table:

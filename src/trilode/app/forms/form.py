@@ -11,15 +11,14 @@ from nicegui import ui
 from trilode.app.forms.controls import Choice, Choices, Control, File, Slot, Switch, Text
 from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import shown
-from trilode.app.widgets import button, div
+from trilode.app.widgets import button, div, in_words, sentence
 from trilode.generators.spec import Fields
 
 Made = TypeVar("Made", bound=Control)
 
 
 def title_of(key: str) -> str:
-    words = key.removeprefix("n_").replace("_", " ")
-    return f"Number of {words}" if key.startswith("n_") else words.capitalize()
+    return f"Number of {in_words(key)}" if key.startswith("n_") else sentence(in_words(key))
 
 
 class Form:

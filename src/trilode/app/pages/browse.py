@@ -7,7 +7,7 @@ from nicegui import events, ui
 from trilode.app.tab import Tab
 from trilode.app.view import View
 from trilode.app.viewer import Viewer
-from trilode.app.widgets import PAGE, button, copyable, div, heading, number, score_name, table
+from trilode.app.widgets import PAGE, button, copyable, div, heading, in_words, number, table
 from trilode.io.reading import listing
 from trilode.model.cluster import Cluster
 from trilode.model.data import shape_text
@@ -126,7 +126,7 @@ def _describe(cluster: Cluster) -> str:
         parts.append(f"{cluster.pattern} ({cluster.pattern.family.replace('_', '-')})")
     facts = {key: cluster.details.get(key) for key in (*_PLACES, "process")}
     parts += [
-        f"{score_name(k)} {number(v)}" for k, v in (facts | cluster.scores).items() if v is not None
+        f"{in_words(k)} {number(v)}" for k, v in (facts | cluster.scores).items() if v is not None
     ]
     return " \N{MIDDLE DOT} ".join(parts)
 
