@@ -58,7 +58,7 @@ def compiles_slowly(data):
 
     @numba.extending.overload(kernel)
     def _():
-        time.sleep(1.2)
+        time.sleep(2.2)
         return lambda: 0
 
     return [[[numba.njit(lambda: kernel())()], [0], [0]]]
@@ -112,7 +112,7 @@ def results(folder, tiny):
         {"name": "<b>=1|x", "function": lambda data: []},
         *(holds_100_mb, takes_400_mb, compiles_slowly, crashes, raises, declines),
     ]
-    limits = {"time_limit": 1, "memory_limit": "200 MB"}
+    limits = {"time_limit": 2, "memory_limit": "200 MB"}
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         return trilode.benchmark(None, folder, data=tiny, methods=methods, seeds=[4], **limits)
@@ -132,7 +132,7 @@ def rows(results):
         ("oac", "unsuitable", "needs zeros and ones"),
         ("declines", "unsuitable", "it needs symbols"),
         ("program mode=65", "unsuitable", "status 65"),
-        ("hangs", "timeout", "over 1 s"),
+        ("hangs", "timeout", "over 2 s"),
         ("takes_400_mb", "memory", "over 200 MB"),
         ("program mode=big", "memory", "over 200 MB"),
         ("crashes", "crash", "signal 9"),

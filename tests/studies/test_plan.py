@@ -81,7 +81,7 @@ def test_paths_start_at_the_study_or_a_variable(tmp_path, monkeypatch):
             "data 2: other data is called",
         ),
         ('data = [{ preset = "demo", sweep.n_cluster = [1] }]', "did you mean 'n_clusters'?"),
-        ('data = [{ file = "mine.py" }]', "truth: is required"),
+        ('data = [{ file = "mine.py" }]', "needs a truth"),
         ('data = [{ file = "$NO_SUCH_PLACE/a.csv", truth = "t" }]', "$NO_SUCH_PLACE is not set"),
         ("data = [3]", "expected a preset, a spec or a table"),
         ("data = [", "not valid TOML"),

@@ -64,7 +64,10 @@ class _Bench:
             if outcome.status != "ok":
                 status = outcome.status if outcome.status == "unsuitable" else NOT_RUN
                 return dataclasses.replace(record, status=status, message=outcome.message), {}
-        outcome, remarks = call(functools.partial(run.contender.find, task), run.limits)
+        find = functools.partial(run.contender.find, task)
+        outcome, remarks = call(find, run.limits)
+        if outcome.compiled and run.contender.keeps_kernels and outcome.status != "timeout":
+            outcome, remarks = call(find, run.limits)  # for a peak without the compiler's memory
         record.status, record.message = outcome.status, remarks or outcome.message
         files = _log(outcome)
         if outcome.status != "unsuitable":

@@ -20,6 +20,7 @@ from trilode.generators.spec import Fields, Spec
 from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import Reading
 from trilode.io.selection import read_features
+from trilode.metrics.classes import from_column
 from trilode.model.data import Layout
 from trilode.model.errors import SettingError, TrilodeError
 from trilode.model.solution import Solution
@@ -39,6 +40,7 @@ class DataEntry(Entry):
     spec: Any = None
     file: Any = None
     truth: Any = None
+    truth_column: str | None = None
     read: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -75,12 +77,18 @@ class Generated(Case):
 class Given(Case):
     data: Any
     truth: Any
+    """None if it is a `column` of the table."""
+    column: str | None
     reading: Fields
 
     def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
         data, truth = api.read(self.data, **self.reading), self.truth
         layout = Layout.of(data)
         _check_size(layout, most_bytes)
+        if self.column is not None:
+            # What is kept out of the values stays beside them, where a method could see it.
+            beside = [name for name in data.coords if name not in (*data.dims, "alphabet")]
+            return data.drop_vars(beside), from_column(data, self.column)
         if self.kind == "biomarkers":
             if "label" not in data.coords:
                 raise TrilodeError('the samples need a `label`; add read = { ignore = "label" }')
@@ -116,7 +124,7 @@ def cases_of(entry: DataEntry, folder: Path) -> list[Case]:
         raise TrilodeError("give one of preset, spec and file")
     if entry.file is not None:
         return [_given(entry, folder)]
-    if entry.truth is not None or entry.read:
+    if entry.truth is not None or entry.truth_column or entry.read:
         raise TrilodeError("truth and read go with a file; generated data has its own truth")
     return list(_generated(entry, folder))
 
@@ -144,22 +152,27 @@ def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
 
 
 def _given(entry: DataEntry, folder: Path) -> Case:
-    if entry.truth is None:
-        raise SettingError("truth", "is required with a file")
+    if (entry.truth is None) == (entry.truth_column is None):
+        raise TrilodeError("a file needs a truth, or else a truth_column")
     if entry.set or entry.sweep is not None:
         raise TrilodeError("set and sweep change a spec, and a file has none")
     data, truth = (
         located(part, folder) if isinstance(part, str | os.PathLike) else part
         for part in (entry.file, entry.truth)
     )
-    reading = Reading.check(with_paths(entry.read, folder)).given()
-    digest, kind = stamp(data, truth, reading), "biomarkers"
-    if read_features(truth) is None:
+    reading, column = Reading.check(with_paths(entry.read, folder)).given(), entry.truth_column
+    digest = stamp(data, truth, column, reading)
+    if column is not None:
+        kind = "categorical"
+        reading = {"categories": True, **reading, "ignore": [*reading.get("ignore", ()), column]}
+    elif read_features(truth) is not None:
+        kind = "biomarkers"
+    else:
         truth = truth if isinstance(truth, Solution) else api.read_solution(truth)
         made_by = truth.provenance.get("method")
         kind = made_by if made_by in KINDS else "planted"
     name = entry.name or (_short_name(data) if isinstance(data, Path) else "data")
-    case = Given(name, name, {}, kind, digest, data, truth, reading)
+    case = Given(name, name, {}, kind, digest, data, truth, column, reading)
     if not isinstance(data, Path) or (data.is_file() and data.stat().st_size < _CHECKED_BYTES):
         case.make(0, math.inf)
     return case

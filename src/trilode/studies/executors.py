@@ -7,9 +7,8 @@ from collections.abc import Generator, Sequence
 from importlib import metadata
 from typing import Any
 
-import psutil
-
 from trilode.model.errors import TrilodeError, tell
+from trilode.runtime.memory import free_bytes
 from trilode.runtime.threads import thread_count
 from trilode.studies import bench
 from trilode.studies.bench import Session
@@ -21,7 +20,7 @@ Finished = Generator[tuple[Run, Record, Files], None, None]
 
 def usual_jobs(run: Run) -> int:
     """As many runs at once as there are cores for, and memory for at their limit."""
-    room = psutil.virtual_memory().total / 1e6 // run.limits.megabytes
+    room = free_bytes() / 1e6 // run.limits.megabytes
     return max(1, min(thread_count() // run.threads, int(room)))
 
 

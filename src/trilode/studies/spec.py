@@ -37,7 +37,7 @@ class Study(Settings):
     methods: Annotated[list[Any], Several, Field(min_length=1)]
     seeds: Annotated[tuple[Seed, ...], Field(min_length=1)] = (1, 2, 3)
     time_limit: Annotated[Number, Field(gt=0)] = 600
-    memory_limit: ByteSize = ByteSize(4 * 10**9)
+    memory_limit: ByteSize = ByteSize(2 * 10**9)
     threads: Count = 1
     score: Annotated[str | None, AnyCase] = None
 

@@ -19,7 +19,9 @@ CONFIDENCE = 0.95
 
 def counted(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
     """The runs that count, with the worst score wherever a method gave nothing to score."""
-    runs = runs[runs["status"].isin(["ok", *FAILED])].reindex(columns=runs.columns.union(scores))
+    runs = runs[runs["status"].isin(["ok", *FAILED])].reindex(
+        columns=runs.columns.union(list(scores))
+    )
     for score in scores:
         lacking = runs["status"] != "ok"
         if score in ("relevance", "rms3", "precision"):  # undefined when nothing is found
@@ -52,7 +54,7 @@ def leaderboard(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
 
 def by_data(runs: pd.DataFrame, score: str, methods: Sequence[str]) -> pd.DataFrame:
     """Data sets x methods: the mean score, or the status if no run ended well."""
-    means = counted(runs, [score]).groupby(["data", "method"])[score].mean()
+    means = counted(runs, [score]).groupby(["data", "method"])[score].mean().to_dict()
     cells = {
         pair: means[pair] if (statuses == "ok").any() else statuses.mode()[0]
         for pair, statuses in runs.groupby(["data", "method"])["status"]

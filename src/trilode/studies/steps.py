@@ -52,6 +52,8 @@ def prepare(
         with warnings.catch_warnings(record=True) as said:
             warnings.simplefilter("always", TrilodeWarning)
             data, truth = case.make(seed, most_bytes)
+    except MemoryError:  # it may be a TrilodeError too
+        raise
     except TrilodeError as error:
         raise Failure("error", str(error)) from None
     for path, content in zip(paths, (data, truth), strict=True):
@@ -78,6 +80,8 @@ def score(task: Task, kind: str, truth_path: Path, meter: Meter) -> dict[str, An
         scores = api.evaluate(task.answer, truth=truth, **more)
     except TrilodeError as error:
         raise Failure("error", str(error).replace(str(task.answer), "its answer")) from None
+    if kind == "categorical" and "nmi" not in scores.summary:
+        raise Failure("error", "its clusters share rows, so they are not groups of rows")
     summary = {key: value for key, value in scores.summary.items() if value is not None}
     matched = [record.get("jaccard", 0) for record in scores.planted_records]
     by_code, by_family = _by_pattern(truth), _by_pattern(truth, "family")

@@ -9,13 +9,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from trilode.generators.spec import Fields
 from trilode.io import formats
 from trilode.io.selection import Features, read_selection
+from trilode.metrics.classes import from_labels
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError, TrilodeWarning
@@ -59,6 +60,9 @@ class Contender(ABC):
     swept: Fields
     version: str | None
 
+    keeps_kernels: ClassVar[bool] = False
+    """Whether what it compiles is sure to be cached for the next run."""
+
     @property
     @abstractmethod
     def stamp(self) -> str:
@@ -98,6 +102,11 @@ def find_in_python(method: Callable[[xr.DataArray], Any], task: Task, meter: Met
 
 
 def _write_clusters(found: Any, layout: Layout, path: Path) -> None:
+    if getattr(found, "ndim", None) == 1:  # each row's group, as scikit-learn gives it
+        labels = np.asarray(found)
+        if labels.dtype.kind == "i":  # where -1 means none
+            labels = np.where(labels < 0, None, labels)  # type: ignore[call-overload]
+        found = from_labels(labels, layout)
     if not isinstance(found, Solution):
         try:
             clusters = [one if isinstance(one, Cluster) else Cluster(one) for one in found]
@@ -117,8 +126,7 @@ def _write_selection(found: Any, layout: Layout, path: Path) -> None:
 
     if isinstance(found, Solution):
         raise TrilodeError("this data asks for a selection of features, not for clusters")
-    names = layout.labels(1)
-    features = Features.of({"feature": names, "role": ["random"] * layout.shape[1]})
+    features = Features.of({"feature": layout.names(1), "role": ["random"] * layout.shape[1]})
     selection = read_selection(found, features)
     table = pl.DataFrame({"feature": pl.Series(features.names).gather(selection.positions)})
     if selection.scores is not None:

@@ -57,10 +57,13 @@ def contenders_of(entry: MethodEntry, folder: Path) -> list[Contender]:
 def _maker(entry: MethodEntry, folder: Path) -> tuple[str, str | None, Callable[..., Contender]]:
     """The name and version that the entry has unless it says otherwise, and its class."""
     if entry.command:
-        parts = {"command": entry.command, "format": entry.format, "folder": folder}
         scripts = (Path(word).stem for word in entry.command if "." in word and "{" not in word)
         name = next(scripts, Path(entry.command[0]).name.strip("{}"))
-        return name, None, functools.partial(Program, **parts)
+        return (
+            name,
+            None,
+            functools.partial(Program, command=entry.command, format=entry.format, folder=folder),
+        )
     if isinstance(entry.function, str):
         name, version = entry.function.rpartition(":")[2], None
         packed = functions.pack_named(entry.function, folder)
@@ -73,7 +76,8 @@ def _maker(entry: MethodEntry, folder: Path) -> tuple[str, str | None, Callable[
     elif name in own.NAMES:
         return name, __version__, functools.partial(own.Own, method=name)
     elif point := functions.plug_ins().get(name):
-        version, packed = point.dist and point.dist.version, functions.pack_plug_in(point)
+        version = point.dist.version if point.dist else None
+        packed = functions.pack_plug_in(point)
     else:
         options = suggest(name, [*own.NAMES, *functions.plug_ins()])
         raise TrilodeError(f"unknown method {name!r}; {options}")

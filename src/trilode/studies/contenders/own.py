@@ -31,6 +31,8 @@ _IMPORTED_LATE = {"kmeans": ("sklearn.cluster", "sklearn.preprocessing")}
 class Own(Contender):
     method: str
 
+    keeps_kernels = True
+
     def __post_init__(self) -> None:
         self._configured()
 
@@ -63,6 +65,8 @@ class Own(Contender):
                 if isinstance(configured, Selector):
                     return configured.select(data, task.seed)
                 return api.mine(data, self.method, **self.settings, seed=task.seed)
+            except MemoryError:  # even one that is foreseen counts against the method
+                raise
             except TrilodeError as refusal:  # the settings are sound, so it is about the data
                 raise Unsuitable(str(refusal)) from None
 

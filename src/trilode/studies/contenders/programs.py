@@ -59,8 +59,8 @@ class Program(Contender):
     @property
     def stamp(self) -> str:
         """It covers the program, and any file that is one of its arguments."""
-        paths = [self._executable(), *(self.folder / word for word in self.command[1:])]
-        files = [of_files(Path(path)) for path in paths if os.path.isfile(path)]  # noqa: PTH113
+        paths = [Path(self._executable()), *(self.folder / word for word in self.command[1:])]
+        files = [of_files(path) for path in paths if os.path.isfile(path)]  # noqa: PTH113
         return stamp(json.dumps(self.command), files, self.format, self.settings, self.version)
 
     def _data(self, task: Task) -> Path:
@@ -70,13 +70,10 @@ class Program(Contender):
         return [self._export]
 
     def _export(self, task: Task, meter: Meter) -> None:
-        from trilode.generators.biomarkers.files import write_wide
-
         if task.selects and self.format == "npy":
             raise Unsuitable("a .npy file cannot hold the labels; choose another format")
-        wide = task.selects and self.format in ("csv", "parquet")
         try:
-            (write_wide if wide else formats.write_data)(self._data(task), Blocks.of(task.load()))
+            formats.write_data(self._data(task), Blocks.of(task.load()), wide=task.selects)
         except TrilodeError as refusal:
             raise Unsuitable(str(refusal)) from None
 

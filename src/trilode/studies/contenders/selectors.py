@@ -21,7 +21,7 @@ class Selector(Settings):
 
     libraries: ClassVar[tuple[str, ...]] = ()
 
-    def select(self, data: xr.DataArray, seed: int) -> Array:
+    def select(self, data: xr.DataArray, seed: int) -> Any:
         """A gap counts as its feature's mean, and each feature is standardised."""
         values = data.to_numpy()
         seen = np.isfinite(values)

@@ -38,3 +38,5 @@ class Outcome(NamedTuple):
     megabytes: float = 0.0
     output: str = ""
     """The end of what it printed."""
+    compiled: bool = False
+    """Whether Numba compiled, whose memory is then part of the peak."""

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 from numba.core import event
 
-_SPENT, _SINCE, _BASELINE, _PEAK = range(4)
+_SPENT, _SINCE, _BASELINE, _PEAK, _COMPILED = _SLOTS = range(5)
 _RUSAGE_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -21,7 +21,7 @@ class Meter(event.Listener):  # type: ignore[misc]
     """Make it before the fork. The clock stands still while Numba compiles or loads a kernel."""
 
     def __init__(self) -> None:
-        self._page = np.frombuffer(mmap.mmap(-1, 32))
+        self._page = np.frombuffer(mmap.mmap(-1, 8 * len(_SLOTS)))
         self._pauses, self._lock = 1, threading.Lock()
 
     def count_memory(self) -> None:
@@ -30,7 +30,11 @@ class Meter(event.Listener):  # type: ignore[misc]
 
     @contextlib.contextmanager
     def timing(self) -> Iterator[None]:
-        with event.install_listener("numba:compiler_lock", self):
+        # Loading a cached kernel takes the lock too, but is no "compile".
+        with (
+            event.install_listener("numba:compiler_lock", self),
+            event.install_listener("numba:compile", self),
+        ):
             self._pause(-1)
             try:
                 yield
@@ -42,6 +46,7 @@ class Meter(event.Listener):  # type: ignore[misc]
 
     def on_start(self, happening: Any) -> None:
         self._pause(+1)
+        self._page[_COMPILED] += happening.kind == "numba:compile"
 
     def on_end(self, happening: Any) -> None:
         self._pause(-1)
@@ -55,11 +60,19 @@ class Meter(event.Listener):  # type: ignore[misc]
             self._page[_SPENT] += now - since if since else 0
 
     @property
+    def compiled(self) -> bool:
+        return bool(self._page[_COMPILED])
+
+    @property
+    def counts_memory(self) -> bool:
+        return bool(self._page[_BASELINE])
+
+    @property
     def seconds(self) -> float:
         spent, since = self._page[_SPENT], self._page[_SINCE]
         return float(spent + (time.monotonic() - since if since else 0))
 
     def megabytes(self, held: int) -> float:
-        """The peak above the baseline, if the run's processes hold `held` bytes now."""
+        """Above the baseline: the `held` bytes while the method runs, and afterwards its peak."""
         baseline = self._page[_BASELINE]
-        return float(max(held, self._page[_PEAK], baseline) - baseline) / 1e6 if baseline else 0.0
+        return float(max(self._page[_PEAK] or held, baseline) - baseline) / 1e6

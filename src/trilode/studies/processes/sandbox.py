@@ -12,6 +12,8 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from trilode.studies.processes.messages import Call, Limits, Outcome
 
 _SERVE = """import pathlib, sys
@@ -52,7 +54,7 @@ class Sandbox:
             if self._warm_up:
                 self._line.send_bytes(pickle.dumps(self._warm_up))
                 self._warm_up = None
-            self._line.send(Call(pickle.dumps(work), limits or Limits(), answer))
+            self._line.send(Call(cloudpickle.dumps(work), limits or Limits(), answer))
             outcome: Outcome = self._line.recv()
         except (EOFError, OSError):
             raise SupervisorLostError from None

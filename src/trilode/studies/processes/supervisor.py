@@ -62,7 +62,8 @@ class _Fork:
         if self._code and not failure:
             failure = "crash", fork.ending(self._code)
         status, message = failure or ("ok", "")
-        return Outcome(status, message, seconds, self._peak, self._output.decode(errors="replace"))
+        output = self._output.decode(errors="replace")
+        return Outcome(status, message, seconds, self._peak, output, self._meter.compiled)
 
     def _watch(self) -> tuple[Status, str] | None:
         """Wait for the fork's exit, or for an overrun, which is returned."""
@@ -81,7 +82,8 @@ class _Fork:
             exited, status = os.waitpid(self._pid, os.WNOHANG)
             if exited:
                 self._code = os.waitstatus_to_exitcode(status)
-            self._peak = max(self._peak, self._meter.megabytes(0 if exited else self._held()))
+            if self._meter.counts_memory:
+                self._peak = max(self._peak, self._meter.megabytes(0 if exited else self._held()))
             overrun = _overrun(self._limits, self._meter.seconds, self._peak, age)
             if overrun or exited:
                 return overrun
