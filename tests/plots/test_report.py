@@ -185,6 +185,20 @@ def test_data_that_stays_in_its_store_gives_the_same_figures(small, tmp_path, mo
     assert sources(stored) == sources(loaded)
 
 
+def test_solutions_and_scores_are_tables_in_a_notebook(small):
+    many, empty = (Solution(c, small.truth.shape) for c in ([small.truth[0]] * 500, []))
+    assert Page(many._repr_html_()).tables[0][-1][0] == "499"
+    assert Page(many._repr_html_()).count("tr") < 30
+    assert "0 clusters" in Page(empty._repr_html_()).text
+    solutions = {HOSTILE[0]: small.truth, "none": empty}
+    compared = trilode.evaluate(solutions, data=small, truth=small.truth, draws=2)
+    assert [row[0] for row in Page(compared._repr_html_()).tables[0][2:]] == list(solutions)
+    for scores in compared.scores.values():
+        summary, *clusters = Page(scores._repr_html_()).tables
+        assert float(dict(summary)["recovery"]) == scores.summary["recovery"]
+        assert [len(table) - 2 for table in clusters] == [3] * bool(scores.cluster_records)
+
+
 def test_threads_and_a_users_style_change_nothing_and_are_not_changed(small, tmp_path):
     def write(name):
         found = Solution(small.truth.clusters[:1], small.truth.shape)

@@ -14,7 +14,7 @@ from trilode.io.files import staging
 from trilode.metrics import classes, dynamics
 from trilode.metrics.agreement import Matches, agreement, extent
 from trilode.model.blocks import Blocks
-from trilode.model.solution import Solution, records_frame
+from trilode.model.solution import Solution, records_frame, records_html
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,6 +90,16 @@ class Scores:
         parts = (f"{k}={v if v is None else round(v, 3)}" for k, v in self.summary.items())
         return f"Scores({', '.join(parts)})"
 
+    def _repr_html_(self) -> str:
+        defined = [{"score": k, "value": v} for k, v in self.summary.items() if v is not None]
+        yardsticks = ("_chance", "_percentile")
+        records = [
+            {k: v for k, v in r.items() if k == "triq_chance" or not k.endswith(yardsticks)}
+            for r in self.cluster_records
+        ]
+        summary = records_html("Summary", defined, "score", most=None)
+        return summary + records_html(f"{len(records):,} clusters", records)
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -136,6 +146,9 @@ class Comparison:
 
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(self.scores)}>"
+
+    def _repr_html_(self) -> str:
+        return records_html("Comparison", self._table("summary"), "solution", most=None)
 
 
 FILES = ("summary.csv", "clusters.csv", "planted.csv", "terms.csv", "scores.json")

@@ -161,11 +161,13 @@ def records_frame(records: list[dict[str, Any]], index: str = "cluster") -> pd.D
     return pd.DataFrame(records, columns=None if records else [index]).set_index(index)
 
 
-def records_html(caption: str, records: list[dict[str, Any]], index: str = "cluster") -> str:
-    """A table for a notebook: its first and last rows, and the columns that have plain values."""
+def records_html(
+    caption: str, records: list[dict[str, Any]], index: str = "cluster", most: int | None = 20
+) -> str:
+    """A table for a notebook: `most` rows from both ends, and the columns with plain values."""
     plain = [{k: v for k, v in r.items() if isinstance(v, str | int | float)} for r in records]
     table = records_frame(plain, index).to_html(
-        max_rows=20,
+        max_rows=most,
         na_rep="",
         float_format=lambda number: f"{number:.4g}" if abs(number) < 1000 else f"{number:.0f}",
         classes="tex2jax_ignore mathjax_ignore",  # a label's $ is no formula
