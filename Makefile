@@ -3,13 +3,24 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen
 
-.PHONY: demo test lint format clean
+.PHONY: demo test docs wheel lint format clean
 
 demo: $(UV)
 	$(RUN) trilode demo -o demo --force
 
 test: $(UV)
-	$(RUN) pytest
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+docs: $(UV)
+	$(RUN) python docs/build_api.py
+
+# The demo from the built wheel alone, away from the source.
+wheel: $(UV)
+	rm -rf dist
+	$(UV) build --wheel --quiet
+	$(UV) venv --quiet --no-project dist/env
+	$(UV) pip install --quiet --python dist/env dist/*.whl
+	cd dist && env/bin/trilode demo -o demo
 
 lint: $(UV)
 	$(RUN) ruff check .
@@ -22,7 +33,7 @@ format: $(UV)
 	$(RUN) ruff format .
 
 clean:
-	rm -rf .tools .venv demo
+	rm -rf .tools .venv demo dist
 
 $(UV):
 	$(PYTHON) -m venv .tools

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from trilode._version import __version__
 
 if TYPE_CHECKING:
-    from trilode import miners
+    from trilode import miners, plots
     from trilode.api import evaluate, fetch, generate, mine, predict, read, read_solution, write
     from trilode.generators.dataset import Dataset
     from trilode.generators.planted.spec import PlantedSpec
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from trilode.model.errors import TrilodeError, TrilodeWarning
     from trilode.model.pattern import Pattern
     from trilode.model.solution import Solution
+    from trilode.plots.report import report
     from trilode.runtime.threads import running
+    from trilode.studies import benchmark
 
 __all__ = [
     "Cluster",

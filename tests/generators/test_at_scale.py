@@ -101,4 +101,4 @@ def test_mining_what_will_not_fit_is_refused_before_it_is_read(stored, monkeypat
     assert refused.code == 2
     assert "lode on 5000 x 100 x 10 cells needs about 0." in refused.err
     with pytest.raises(trilode.TrilodeError, match=r"needs about 0\.2 GB of memory, and 0\.1 GB"):
-        trilode.mine(np.zeros((5000, 1000)), "kmeans")
+        trilode.mine(np.zeros((5000, 1000)), "tricluster")

@@ -347,16 +347,10 @@ def test_separating_features_are_found():
     assert dataset.separating() == x.columns[apart].tolist() != []
 
 
-def test_figures_show_the_chosen_features(tmp_path):
+def test_correlations_are_of_the_chosen_features():
     dataset = make({"name": "$\\ill$", "groups": [GROUP]}, n=30, missing=0.05)
     expected = correlations(dataset, "$\\ill$", "group1")
     assert dataset.correlations("group1", "$\\ill$").values == pytest.approx(expected)
-    maps, histograms = dataset.plot_correlations("group1"), dataset.plot_classes(["feature_2"])
-    assert maps.axes[1].images[0].get_array().data == pytest.approx(expected)
-    counted = sum(steps.get_data().values.sum() for steps in histograms.axes[0].patches)
-    assert counted == dataset.to_frame()["feature_2"].count()
-    for figure in (maps, histograms):
-        figure.savefig(tmp_path / "figure.pdf")  # fails if a name is read as a formula
 
 
 def test_one_seed_fixes_everything(monkeypatch):

@@ -44,7 +44,8 @@ def _options(
 @app.command()
 def demo(
     out: Annotated[
-        Path | None, typer.Option("-o", "--out", metavar="DIR", help="Keep the files here.")
+        Path | None,
+        typer.Option("-o", "--out", metavar="DIR", help="Keep the files, with a report."),
     ] = None,
     seed: Seed = 1,
     force: Force = False,
@@ -55,7 +56,7 @@ def demo(
 
     dataset = trilode.generate("demo", seed=seed)
     if out:
-        check_free([out / "found.json"], force=force)
+        check_free([out / "found.json", out / "report.html"], force=force)
         dataset.write(out, force=force)
     say(f"Planted {dataset.spec.description}. Mining...")
     found = trilode.mine(dataset.data)
@@ -65,7 +66,9 @@ def demo(
     print("\n" + ", ".join(f"{name} {scores.summary[name] or 0:.3f}" for name in headline))
     if out:
         trilode.write(found, out / "found.json", force=force)
-        print(f"The data, truth, spec and found clusters are in {out}")
+        report = trilode.report(found, dataset, out / "report.html", truth=dataset, force=force)
+        print(f"The data, truth, spec and found clusters are in {out}. Open the report:")
+        print(report.absolute())
 
 
 @app.command()

@@ -64,6 +64,7 @@ class Dataset(ABC):
 
     @cached_property
     def data(self) -> xr.DataArray:
+        """The values, in memory."""
         return self.blocks().load()
 
     def to_dask(self) -> xr.DataArray:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TooLargeError, TrilodeError
 
 MAX_BYTES = 8 * 10**9
 MAX_PACKING = 300
@@ -26,7 +26,8 @@ def about(path: Path | str) -> Iterator[None]:
         yield
     except TrilodeError as error:
         # One reader may call another on the same file.
-        raise TrilodeError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+        kind = TooLargeError if isinstance(error, TooLargeError) else TrilodeError
+        raise kind(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
     except FileNotFoundError as error:
         raise TrilodeError(f"{error.filename or path}: no such file or folder") from None
     except OSError as error:

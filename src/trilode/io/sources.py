@@ -94,12 +94,6 @@ def unloaded(source: Any) -> xr.DataArray | None:
     return source if isinstance(source, xr.DataArray) else None
 
 
-def record_of(solution: Solution) -> dict[str, Any]:
-    """How its data was read and prepared."""
-    record = solution.provenance.get("data")
-    return record if isinstance(record, dict) else {}
-
-
 def _unprepared(source: Any, reading: Reading, record: dict[str, Any]) -> xr.DataArray:
     recorded = {
         key: record[key] for key in record.keys() & Reading.model_fields.keys() - {"prepare"}

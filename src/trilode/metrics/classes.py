@@ -39,7 +39,7 @@ def is_row_groups(solution: Solution) -> bool:
 
 def are_classes(truth: Solution) -> bool:
     labelled = truth.provenance.get("method") == "labels"
-    return is_row_groups(truth) and (labelled or bool((truth.row_labels() >= 0).all()))
+    return is_row_groups(truth) and (labelled or (len(truth) > 1 and truth.row_labels().min() >= 0))
 
 
 def suits_cpcq(found: Solution, source: CellSource) -> bool:

@@ -65,6 +65,16 @@ class Evaluation:
         self._sources: dict[str, CellSource] = {}
         self._judge = functools.cache(self._new_judge)
 
+    @property
+    def truth(self) -> Solution | None:
+        return self._truth[0] if self._truth else None
+
+    def opened(self, solution: Any) -> tuple[Solution, CellSource]:
+        """With the data as it was mined, which `score` then shares."""
+        found, name = self._solution(solution, "the solution")
+        self._planted(found, name)  # refuses a truth that does not fit, under the file's name
+        return found, self._source(found, name)
+
     def score(self, solution: Any) -> Scores:
         found, name = self._solution(solution, "the solution")
         planted = self._planted(found, name)
@@ -80,7 +90,7 @@ class Evaluation:
             return scores
         if classes.suits_cpcq(found, source):
             scores = scores.with_own(*classes.by_cpcq(found, planted, source.data, self._scoring))
-            if classes.holds_categories(source) and self._annotations is None:
+            if len(found) > 1 and classes.holds_categories(source) and self._annotations is None:
                 return scores  # coherence is for numbers
         return judged(scores, found, self._judge(source))
 

@@ -44,19 +44,33 @@ Weights = Annotated[dict[str, Amount], BeforeValidator(_by_part), AfterValidator
 
 
 class Scoring(Settings):
-    weights: Weights | None = None
-    bioq_bonus: Amount = 10
-    bioq_p: Literal["raw", "bonferroni", "fdr"] = "raw"
-    draws: Annotated[Whole, Field(ge=0, le=100_000)] = 100
-    seed: Seed = 0
-    trisig_null: Literal["independent", "pooled", "dependent", "markov"] = "independent"
-    trisig_rows: Literal["showing", "all"] = "showing"
-    trisig_bins: Annotated[Count, Field(ge=2, le=1000)] = 5
-    relations: Annotated[tuple[str, ...], BeforeValidator(_words)] = ("is_a", "part_of")
-    evidence: Codes = ()
-    exclude_evidence: Codes = ()
-    genes: str | None = None
-    terms: Annotated[Whole, Field(ge=0)] = 10
-    cpcq_support: Annotated[Number, Field(gt=0)] | None = None
-    cpcq_groups: Annotated[Count, Field(le=100)] = 5
-    cpcq_strict: bool = False
+    weights: Weights | None = Field(None, description="Of TRIQ's parts: [bioq, grq, peq, spq].")
+    bioq_bonus: Amount = Field(10, description="BIOQ's bonus for the best level of significance.")
+    bioq_p: Literal["raw", "bonferroni", "fdr"] = Field("raw", description="The p-values of BIOQ.")
+    draws: Annotated[Whole, Field(ge=0, le=100_000)] = Field(
+        100, description="Random clusters for the chance levels; 0 skips them."
+    )
+    seed: Seed = Field(0, description="Of the random clusters.")
+    trisig_null: Literal["independent", "pooled", "dependent", "markov"] = Field(
+        "independent", description="What TriSig assumes of data with no clusters."
+    )
+    trisig_rows: Literal["showing", "all"] = Field(
+        "showing", description="Count the rows that show the pattern, or all, as published."
+    )
+    trisig_bins: Annotated[Count, Field(ge=2, le=1000)] = Field(
+        5, description="TriSig's bins for numbers."
+    )
+    relations: Annotated[tuple[str, ...], BeforeValidator(_words)] = Field(
+        ("is_a", "part_of"), description="Along which an annotation passes to a term's ancestors."
+    )
+    evidence: Codes = Field((), description="Use only annotations with these evidence codes.")
+    exclude_evidence: Codes = Field((), description="Leave out annotations with these codes.")
+    genes: str | None = Field(None, description="The column with the genes' names.")
+    terms: Annotated[Whole, Field(ge=0)] = Field(10, description="Terms to list for each cluster.")
+    cpcq_support: Annotated[Number, Field(gt=0)] | None = Field(
+        None, description="The rows that a pattern needs, or below 1 their share."
+    )
+    cpcq_groups: Annotated[Count, Field(le=100)] = Field(
+        5, description="The most groups of patterns for each cluster."
+    )
+    cpcq_strict: bool = Field(False, description="Count only patterns with no row outside.")

@@ -43,7 +43,7 @@ class Method(Settings):
     threads: Count | None = Field(None, description="How many threads; all cores by default.")
     seed: Seed = Field(0, description="One seed gives one answer, at any thread count.")
 
-    bytes_per_cell: ClassVar[float] = 40
+    bytes_per_cell: ClassVar[float] = 30
     """About the memory that a search needs, beside the data."""
     reads_categories: ClassVar[bool] = False
     """Whether it takes a table as it stands, with every column a feature."""

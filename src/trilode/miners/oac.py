@@ -27,6 +27,8 @@ MOST_WORK = 2 * 10**11
 class OACMethod(Method):
     """OAC: dense boxes of ones in binary data or a list of triples."""
 
+    bytes_per_cell = 12
+
     operator: Literal["prime", "box"] = Field("prime", description="How a triple makes its box.")
     min_density: Share | None = Field(
         None, description="The least share of ones; by default halfway from the data's to 1."

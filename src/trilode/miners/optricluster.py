@@ -33,6 +33,8 @@ _ABSENT = -1
 class OPTriclusterMethod(Method):
     """OPTricluster: genes whose short series have the same ranks under several conditions."""
 
+    bytes_per_cell = 50
+
     delta: Annotated[Number, Field(ge=0)] | None = Field(
         None, description="Changes smaller than this are noise; by default, the most telling."
     )

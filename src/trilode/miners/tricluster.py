@@ -36,6 +36,8 @@ _KEYS_PER_STEP = 2**16
 class TriClusterMethod(Method):
     """triCluster: every maximal cluster in which samples differ by one factor, or one shift."""
 
+    bytes_per_cell = 40
+
     patterns: tuple[Kind, ...] = Field(
         ("scaling", "shifting"), min_length=1, description="Which to find."
     )

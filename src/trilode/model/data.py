@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from trilode.model.arrays import Array
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TooLargeError, TrilodeError
 from trilode.runtime.memory import free_bytes
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def check_cells(shape: Sequence[int], bytes_per_cell: float = 8, doing: str = "l
     """Refuse at once what would run out of memory later."""
     needed = math.prod(shape) * bytes_per_cell
     if needed > _SURELY_FITS and needed > (free := free_bytes()):
-        raise TrilodeError(
+        raise TooLargeError(
             f"{doing} {shape_text(shape)} cells needs about {needed / 1e9:,.1f} GB of memory, and "
             f"{free / 1e9:,.1f} GB are free; take a part of the data, or a larger machine"
         )

@@ -22,6 +22,10 @@ class SettingError(TrilodeError):
         return f"{self.field}: {self.problem}"
 
 
+class TooLargeError(TrilodeError, MemoryError):
+    """The work would not fit in memory. The message gives the size that it needs."""
+
+
 class TrilodeWarning(UserWarning):
     """The result is right, but not quite what was asked for."""
 

@@ -47,8 +47,9 @@ def report(
     if data is None:
         raise TrilodeError("a report needs the data that was mined")
     truth = truth.truth if isinstance(truth, Dataset) else truth
-    evaluation = _Inspection(unwrapped(data), truth, ontology, annotations, options)
-    found, scores, mined = evaluation.inspect(solution)
+    evaluation = Evaluation(unwrapped(data), truth, ontology, annotations, options)
+    found, source = evaluation.opened(solution)
+    scores, mined = evaluation.score(found), Mined(source)
 
     sections, drawn = [], found.clusters[:top]
     for number in mined.visiting(drawn):
@@ -68,19 +69,6 @@ def report(
     with staged_file(path, force=force) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace", newline="\n")
     return path
-
-
-class _Inspection(Evaluation):
-    """An evaluation that shares what it has read, so that the figures show what was scored."""
-
-    @property
-    def truth(self) -> Solution | None:
-        return self._truth[0] if self._truth else None
-
-    def inspect(self, solution: Solution | PathLike) -> tuple[Solution, Scores, Mined]:
-        scores = self.score(solution)
-        found, name = self._solution(solution, "the solution")
-        return found, scores, Mined(self._source(found, name))
 
 
 def _name(source: Any) -> str | None:

@@ -29,11 +29,10 @@ from trilode.runtime.threads import in_parallel
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
-    from matplotlib.figure import Figure
 
 _KEPT_CELLS = 2**27
 """The truth measures the values. Up to this size they are then kept, and not drawn again."""
-_MOST_CORRELATED, _MOST_HISTOGRAMS = 5000, 60
+_MOST_CORRELATED = 5000
 
 Chosen = str | Iterable[str]
 """Roles, groups or features, by name."""
@@ -99,21 +98,6 @@ class BiomarkerDataset(Dataset):
         if label is not None:
             table = table[labels == self.class_names[position(label, self.class_names, "class")]]
         return table.corr(method)
-
-    def plot_correlations(self, features: Chosen = "marker", method: Method = "pearson") -> Figure:
-        """A heat map for each class, and one for all samples."""
-        from trilode.generators.biomarkers.figures import heat_maps
-
-        labels = {name: name for name in self.class_names} | {"all samples": None}
-        matrices = {k: self.correlations(features, label, method) for k, label in labels.items()}
-        return heat_maps(matrices, method)
-
-    def plot_classes(self, features: Chosen = "marker") -> Figure:
-        """For each feature, a histogram of each class."""
-        from trilode.generators.biomarkers.figures import histograms
-
-        masks = {name: self.samples["label"] == name for name in self.class_names}
-        return histograms(self._chosen(features, _MOST_HISTOGRAMS), masks)
 
     @cached_property
     def data(self) -> xr.DataArray:

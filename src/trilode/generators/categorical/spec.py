@@ -25,7 +25,7 @@ class CategoricalSpec(Spec):
     values: Annotated[Whole, Field(ge=2, le=26)] = Field(4, description="Values in each column.")
     classes: Annotated[
         tuple[Annotated[Number, Field(gt=0, le=10**9)], ...],
-        BeforeValidator(_equal),
+        BeforeValidator(_equal, json_schema_input_type=int | tuple[float, ...]),
         Field(min_length=1, max_length=MAX_CLASSES),
     ] = Field((1, 1, 1), description="A count of equal classes, or each one's relative size.")
     marks: Annotated[Whole, Field(ge=0)] = Field(

@@ -105,8 +105,10 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: Reading) ->
     if reading.axes:
         wanted = [name for name in reading.axes if find(name, [rows]) is None]
         groups = [[factors[i] for i in group] for group in axis_groups(wanted, names, "factor")]
-        if len(groups) not in (1, 2):
-            raise TrilodeError(f"--axes must name {rows} and one or two of: {listing(names)}")
+        if len(groups) not in (1, 2) or find(rows, reading.axes):
+            raise TrilodeError(
+                f"--axes must name {rows} first, and then one or two of: {listing(names)}"
+            )
     else:
         ignored = {position(name, names, "factor") for name in reading.ignore}
         groups = _usual_groups([f for i, f in enumerate(factors) if i not in ignored])

@@ -45,6 +45,8 @@ _Zero = Annotated[
 class BBCDMethod(Method):
     """Groups of series and stages of time, with a Markov chain for each block (based on BBCD)."""
 
+    bytes_per_cell = 95
+
     n_clusters: Count | None = Field(None, description="At most this many blocks.")
     n_groups: Count | None = Field(None, description="At most this many groups of series.")
     n_stages: Count | None = Field(None, description="At most this many stages.")

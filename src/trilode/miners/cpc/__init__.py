@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from pydantic import Field
@@ -27,7 +27,8 @@ MOST_CLUSTERS = 200
 class CPCMethod(Method):
     """Groups of rows in a table of categories, each with its contrast patterns (based on CPC)."""
 
-    reads_categories: ClassVar[bool] = True
+    bytes_per_cell = 12
+    reads_categories = True
 
     n_clusters: Annotated[Count, Field(le=MOST_CLUSTERS)] | None = Field(
         None, description="How many groups; by default, as many as the data bears out."

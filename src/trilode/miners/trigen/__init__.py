@@ -28,6 +28,8 @@ _GENERATIONS_PER_STEP = 20
 class TriGenMethod(Method):
     """TriGen: a genetic search for clusters whose profiles have like slopes."""
 
+    bytes_per_cell = 12
+
     fitness: Fitness = Field("msl", description="What to minimise: msl, lsl or msr3d.")
     max_shape: tuple[Count, ...] | None = Field(
         None, description="The greatest length on each axis."

@@ -1,0 +1,79 @@
+"""Write api.md from the signatures and docstrings of the public names."""
+
+import functools
+import inspect
+from pathlib import Path
+
+from pydantic import BaseModel
+
+import trilode
+from trilode.generators.registry import KINDS, dataset_class
+from trilode.miners.estimators import Grouper, Miner
+from trilode.studies.results import Results
+
+PAGE = Path(__file__).with_name("api.md")
+# trilode's packages call these on each other. They are no promise to users.
+INTERNAL = {
+    *("blocks", "check_fits", "data_record", "on", "sections", "tables", "with_own"),
+    *("free_values", "has_factors", "ordered_axis", "ranking_records", "varying_axes"),
+}
+
+
+def call(name, function):
+    """Without the annotations, which say more to a type checker than to a reader."""
+    signature = inspect.signature(function)
+    plain = [
+        p.replace(annotation=p.empty)
+        for p in signature.parameters.values()
+        if p.name not in ("self", "cls")
+    ]
+    return f"{name}{signature.replace(parameters=plain, return_annotation=signature.empty)}"
+
+
+def members(owner):
+    for name, member in vars(owner).items():
+        member = getattr(member, "__func__", member)
+        is_property = isinstance(member, property | functools.cached_property)
+        if name[0] != "_" and name not in INTERNAL and (is_property or inspect.isfunction(member)):
+            summary = (inspect.getdoc(member) or "").split("\n\n")[0].replace("\n", " ")
+            shown = name if is_property else call(name, member)
+            yield f"- `{shown}`{': ' * bool(summary)}{summary}"
+
+
+def entry(name, thing):
+    if inspect.isfunction(thing):
+        return f"### {name}\n\n`{call(name, thing)}`\n\n{inspect.getdoc(thing)}"
+    listed = "" if issubclass(thing, BaseModel) else "\n".join(members(thing))
+    return "\n\n".join(filter(None, [f"### {name}", inspect.cleandoc(thing.__doc__ or ""), listed]))
+
+
+def estimator(name):
+    summary, *settings = filter(None, getattr(trilode.miners, name).__doc__.split("\n"))
+    listed = ("- `{}`: {}".format(*line.split(": ", 1)) for line in settings if ": " in line)
+    return f"### miners.{name}\n\n{summary}\n\n" + "\n".join(listed)
+
+
+def page():
+    public = {name: getattr(trilode, name) for name in trilode.__all__}
+    classes = {name: thing for name, thing in public.items() if inspect.isclass(thing)}
+    classes |= {own.__name__: own for own in (*map(dataset_class, KINDS), Results)}
+    sections = {
+        "Functions": [entry(*pair) for pair in public.items() if inspect.isfunction(pair[1])],
+        "Classes": [entry(*pair) for pair in classes.items()],
+        "Estimators": [
+            entry("Miner", Miner),
+            entry("Grouper", Grouper),
+            *map(estimator, trilode.miners.__all__),
+        ],
+        "Figures": [entry(f"plots.{n}", getattr(trilode.plots, n)) for n in trilode.plots.__all__],
+    }
+    parts = [
+        "# API reference\n\nAll are in `trilode`. `make docs` builds this page from the docstrings."
+    ]
+    for title, entries in sections.items():
+        parts += [f"## {title}", *entries]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

@@ -1,0 +1,72 @@
+"""The manual's examples run, and its links and generated page are current."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.shell import trilode
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_readmes_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in blocks("README.md", "sh")[1].splitlines():
+        assert trilode(*shlex.split(line)[1:]).code == 0
+    assert (tmp_path / "run/report.html").exists()
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/bbcd.md"])
+def test_a_pages_first_program_runs(page):
+    exec("import trilode\n" + blocks(page, "python")[0], names := {})
+    assert len(names["found"]) >= 8
+
+
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
+
+    broken = []
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, link))
+    assert broken == []
+
+
+def test_the_api_reference_is_current():
+    built = runpy.run_path(str(ROOT / "docs/build_api.py"))["page"]()
+    assert built == (ROOT / "docs/api.md").read_text("utf-8"), "run `make docs`"
+
+
+def run_example(name, *arguments):
+    command = [sys.executable, ROOT / "examples" / name, *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+
+
+def test_the_readmes_picture_is_drawn(tmp_path):
+    run_example("readme_picture.py", tmp_path / "picture.png")
+    assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_methods_are_compared(tmp_path):
+    np.save(tmp_path / "cube.npy", np.random.default_rng(0).normal(size=(120, 4, 6)).cumsum(axis=2))
+    assert "Random search" in run_example("compare_methods.py", tmp_path / "cube.npy")
+
+
+def test_a_newcomers_method_gets_on_a_leaderboard(tmp_path):
+    assert "commonest_values" in run_example("add_a_method.py", tmp_path)
