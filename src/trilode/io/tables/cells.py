@@ -24,9 +24,9 @@ _SURVEY_CELLS = 2 * 10**5
 _LABEL_COLUMNS = 50
 
 
-def survey(table: Table) -> list[Kind]:
-    """What each column mostly holds, judging by some of its rows. Parsing checks the rest."""
-    count = min(len(table), max(20, _SURVEY_CELLS // len(table.columns)), 2000)
+def survey(table: Table, most: int = 2000) -> list[Kind]:
+    """What each column mostly holds, judging by `most` of its rows. Parsing checks the rest."""
+    count = min(len(table), max(20, _SURVEY_CELLS // len(table.columns)), most)
     rows = pl.Series(np.linspace(0, len(table) - 1, count).astype(np.int64))
     kinds: list[Kind] = ["text"] * len(table.columns)
     written = []

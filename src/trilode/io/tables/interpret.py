@@ -14,6 +14,7 @@ from trilode.model.data import DIMS
 from trilode.model.errors import TrilodeError, tell
 
 VALUE = "value"
+_FEW_ROWS = 200  # enough to tell text from numbers
 _GENES = re.compile(r"(gene|probe|probeset|orf)s?([\W_]|id|name|symbol|$)", re.IGNORECASE)
 
 
@@ -31,10 +32,12 @@ def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
         table = table.where(rows)
         ignored += [column] * (len(labels) == 1)
     reading = reading.model_copy(update={"select": left, "ignore": ()})
-    kinds = survey(table)
-    is_long = reading.axes or reading.value or (find(VALUE, table.header) == len(kinds) - 1 < 4)
+    is_long = (
+        reading.axes or reading.value or (find(VALUE, table.header) == len(table.header) - 1 < 4)
+    )
     if reading.categories and not is_long:
-        return wide.features(table, kinds, ignored, known), reading
+        return wide.features(table, survey(table, _FEW_ROWS), ignored, known), reading
+    kinds = survey(table)
     # `--axes row,column` asks for the table as it stands.
     as_matrix = find(DIMS[1], reading.axes) is not None and find(DIMS[1], table.header) is None
     if not as_matrix:

@@ -81,12 +81,22 @@ def closed_lengths(sets: Array, items: Array, cells: Array) -> Indices:
         first = 0
         while not sets[index, first]:
             first += 1
-        for item in cells[64 * first + _lowest(sets[index, first])]:
-            word = first if item >= 0 else -1
-            while 0 <= word < sets.shape[1] and not sets[index, word] & ~items[item, word]:
-                word += 1
-            out[index] += word == sets.shape[1]
+        rows = sets[index]
+        for item in cells[64 * first + _lowest(rows[first])]:
+            # Nearly every item fails on the first word.
+            if item >= 0 and not rows[first] & ~items[item, first]:
+                word = first
+                while word < len(rows) and not rows[word] & ~items[item, word]:
+                    word += 1
+                out[index] += word == len(rows)
     return out
+
+
+@kernel
+def intersect(sets: Array, chosen: Indices, items: Array, added: Indices, out: Array) -> None:
+    for place in range(len(chosen)):
+        for word in range(sets.shape[1]):
+            out[place, word] = sets[chosen[place], word] & items[added[place], word]
 
 
 @kernel
@@ -94,13 +104,13 @@ def digests(sets: Array, chosen: Indices, items: Array, added: Indices) -> Array
     """A 64-bit hash of the rows that each chosen set shares with its added item."""
     out = np.empty(len(chosen), np.uint64)
     for place in range(len(chosen)):
-        state = np.uint64(0)
-        for word in range(sets.shape[1]):
-            state += sets[chosen[place], word] & items[added[place], word]
+        rows, item, total = sets[chosen[place]], items[added[place]], np.uint64(0)
+        for word in range(len(rows)):  # each is scrambled with its place, as by SplitMix64
+            state = (rows[word] & item[word]) + np.uint64(word + 1) * np.uint64(0x9E3779B97F4A7C15)
             state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
             state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-            state = (state ^ (state >> np.uint64(31))) + np.uint64(0x9E3779B97F4A7C15)
-        out[place] = state
+            total += (state ^ (state >> np.uint64(31))) * np.uint64(2 * word + 1)
+        out[place] = total
     return out
 
 

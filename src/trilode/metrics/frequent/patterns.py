@@ -70,7 +70,8 @@ def frequent_patterns(items: Items, least: int, most: int = MOST_PATTERNS) -> Pa
     kept = np.flatnonzero((items.supports >= least) & (items.supports < n_rows))
     bits = items.bits(kept)
     # The classes so far; at first only that of the empty itemset, which is no pattern.
-    sets = packed(np.ones((1, n_rows), bool))
+    sets = np.empty((1 + max(most, len(kept)), bits.shape[1]), np.uint64)
+    sets[0] = packed(np.ones(n_rows, bool))
     hashes, supports, generators = np.empty(0, np.uint64), [np.empty(0, np.int64)], list[Indices]()
     level = _Level(np.empty((1, 0), np.int64), np.array([n_rows]), np.zeros(1, np.int64))
     grown: Indices | None = np.column_stack([0 * kept, np.arange(len(kept)), items.supports[kept]])
@@ -84,11 +85,11 @@ def frequent_patterns(items: Items, least: int, most: int = MOST_PATTERNS) -> Pa
         _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
         if generators and len(first) > most:
             break
-        classes = np.argsort(np.argsort(first))[inverse[known:]] + 1
-        first.sort()
-        hashes, new = hashes[first], first[known:] - known
+        is_first = np.bincount(first, minlength=len(hashes)) > 0
+        classes = np.cumsum(is_first)[first[inverse[known:]]]
+        hashes, new = hashes[is_first], np.flatnonzero(is_first[known:])
         level = _Level(np.column_stack([level.generators[parents], added]), sizes, classes)
-        sets = np.concatenate([sets, sets[holders[new]] & bits[added[new]]])
+        kernels.intersect(sets, holders[new], bits, added[new], sets[1 + known :])
         supports.append(sizes[new])
         generators.append(kept[level.generators[new]])
         room -= len(grown)
@@ -98,9 +99,11 @@ def frequent_patterns(items: Items, least: int, most: int = MOST_PATTERNS) -> Pa
         padded[start : start + len(own), : own.shape[1]] = own
     numbers = np.full(len(items) + 1, NO_ITEM, np.int32)
     numbers[kept] = np.arange(len(kept))
-    lengths = kernels.closed_lengths(sets[1:], bits, numbers[items.cells])
-    patterns = Patterns(sets[1:], np.concatenate(supports), padded, lengths, n_rows)
-    return patterns.only(np.argsort(-patterns.supports, kind="stable"))
+    counts = np.concatenate(supports)
+    order = np.argsort(-counts, kind="stable")
+    rows = sets.take(order + 1, axis=0)
+    lengths = kernels.closed_lengths(rows, bits, numbers[items.cells])
+    return Patterns(rows, counts[order], padded[order], lengths, n_rows)
 
 
 def _grown(

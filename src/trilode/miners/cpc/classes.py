@@ -15,7 +15,7 @@ _PSEUDO_COUNT = 0.5
 _FOCUS = 0.25
 """A column that tells the classes apart less than is usual counts for less, by this power."""
 _SETTLED = 1e-4  # nats for each row
-_ROWS_PER_JOB = 2**15
+_SUMS_PER_JOB, _MOST_ROWS_PER_JOB = 2**21, 2**15
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,16 @@ class Classes:
 
     def _round(self, items: Items) -> tuple[Classes, Floats]:
         votes = self.votes(items)
+        step = min(
+            _MOST_ROWS_PER_JOB, 256 + _SUMS_PER_JOB // (self.sizes.size * items.cells.shape[1])
+        )
 
         def on_rows(start: int) -> tuple[Floats, Floats, Floats]:
-            cells = items.cells[start : start + _ROWS_PER_JOB]
+            cells = items.cells[start : start + step]
             shares, fits = shares_and_fits(scores(cells, *votes))
             return _counts(cells, shares, len(items)), shares.sum(0, float), fits.sum(0, float)
 
-        parts = in_parallel(on_rows, range(0, len(items.cells), _ROWS_PER_JOB), "Refining")
+        parts = in_parallel(on_rows, range(0, len(items.cells), step), "Refining")
         counts, sizes, fit = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
         return Classes(counts, sizes), fit
 

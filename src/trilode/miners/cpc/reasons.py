@@ -9,8 +9,8 @@ from trilode.metrics.frequent.items import NO_ITEM, Items, packed
 from trilode.model.arrays import Array, Floats, Indices
 
 _PATTERNS, _LONGEST, _BEAM = 5, 4, 4
-_MOST_ITEMS = 200
-_SAMPLE = 20_000
+_MOST_ITEMS = 100
+_SAMPLE = 2000  # rows on each side, for the choice; the shares are of all
 _PER_ITEM = 0.03
 """A longer pattern must be this much better for each item."""
 _LEAST_GROWTH = 1.5

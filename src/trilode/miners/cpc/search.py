@@ -17,7 +17,7 @@ from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel
 
 _SAMPLE, _SAMPLE_PER_CLUSTER = 4096, 200
-_FIRST_ROUNDS, _LAST_ROUNDS = 10, 30
+_FIRST_ROUNDS, _LAST_ROUNDS = 8, 30
 _DOUBT = 2.0  # standard errors
 _MOST_CHOSEN = 20
 _NATS_PER_PARAMETER = 1.5
@@ -111,7 +111,7 @@ class Search:
         )
         labellings = scores(sample.cells, *classes.votes(sample)).argmax(axis=2).T
         fits = shares_and_fits(scores(sample.cells, *classes.votes(sample, 0)))[1].T.astype(float)
-        filled = np.array([len(np.unique(labels)) for labels in labellings])
+        filled = np.array([np.count_nonzero(np.bincount(labels)) for labels in labellings])
         full = np.flatnonzero(filled == filled.max())
         # A few near-duplicate rows can win the likelihood. Where its lead is in doubt, as
         # Vuong's test tells, the patterns decide.

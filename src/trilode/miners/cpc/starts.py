@@ -14,7 +14,7 @@ from trilode.runtime.threads import in_parallel
 
 _MOST_UNMATCHED = 0.01
 _TRIES_PER_START = 5
-_ROUNDS = 4
+_ROUNDS, _ROUNDS_OF_MANY, _MANY_ROWS = 4, 2, 2000  # with many rows, the latent classes do the rest
 _FEW_PATTERNS, _FEW_MATCHES = 3000, 10**6
 
 
@@ -73,10 +73,10 @@ def refined_labellings(steps: Steps, seeds: list[int], normalise: bool | None) -
     count, grown, labellings = len(seeds), _grown_overlaps(steps, seeds), []
     for first in (False, True) if normalise is None else (normalise,):
         best, shared, merit = None, grown, (0, 0.0)
-        for turn in range(_ROUNDS + 1):
+        for turn in range(1 + (_ROUNDS if steps.patterns.n_rows < _MANY_ROWS else _ROUNDS_OF_MANY)):
             labels = steps.assigned(*steps.votes(shared, first or turn > 0), count)
             shared = steps.patterns.within(labels, count)
-            own = len(np.unique(labels)), steps.association(shared)
+            own = int(np.count_nonzero(np.bincount(labels))), steps.association(shared)
             if own <= (merit[0], merit[1] * STRICTLY):
                 break
             best, merit = labels, own
