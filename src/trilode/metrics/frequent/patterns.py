@@ -82,11 +82,13 @@ def frequent_patterns(items: Items, least: int, most: int = MOST_PATTERNS) -> Pa
         known = len(hashes)
         # Two sets of rows with one 64-bit hash are taken to be the same.
         hashes = np.concatenate([hashes, kernels.digests(sets, holders, bits, added)])
-        _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+        distinct, inverse = np.unique(hashes, return_inverse=True)
+        first = np.full(len(distinct), len(hashes))
+        np.minimum.at(first, inverse, np.arange(len(hashes)))  # quicker than a stable sort
         if generators and len(first) > most:
             break
         is_first = np.bincount(first, minlength=len(hashes)) > 0
-        classes = np.cumsum(is_first)[first[inverse[known:]]]
+        classes = np.cumsum(is_first.astype(np.int64))[first[inverse[known:]]]
         hashes, new = hashes[is_first], np.flatnonzero(is_first[known:])
         level = _Level(np.column_stack([level.generators[parents], added]), sizes, classes)
         kernels.intersect(sets, holders[new], bits, added[new], sets[1 + known :])

@@ -17,7 +17,7 @@ from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel
 
 _SAMPLE, _SAMPLE_PER_CLUSTER = 4096, 200
-_FIRST_ROUNDS, _LAST_ROUNDS = 8, 30
+_FIRST_ROUNDS, _LAST_ROUNDS = 10, 2
 _DOUBT = 2.0  # standard errors
 _MOST_CHOSEN = 20
 _NATS_PER_PARAMETER = 1.5
