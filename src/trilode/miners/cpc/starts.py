@@ -15,7 +15,7 @@ from trilode.runtime.threads import in_parallel
 _MOST_UNMATCHED = 0.01
 _TRIES_PER_START = 5
 _ROUNDS, _ROUNDS_OF_MANY, _MANY_ROWS = 4, 2, 2000  # with many rows, the latent classes do the rest
-_FEW_PATTERNS, _FEW_MATCHES = 2000, 750_000
+_FEW_PATTERNS, _FEW_MATCHES = 2000, 850_000
 
 
 def first_support(rows: int, count: int) -> int:
