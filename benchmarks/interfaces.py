@@ -65,9 +65,7 @@ def main() -> None:
         median_run(c, 9).seconds
         for c in ([*TRILODE, "--help"], [sys.executable, "-c", "import typer"])
     )
-    print(
-        f"\n`trilode --help` takes {ours:.2f} s, {ours / bare:.1f} times a Python that imports Typer."
-    )
+    print(f"\n`trilode --help`: {ours:.2f} s, {ours / bare:.1f} times a bare import of Typer.")
 
 
 if __name__ == "__main__":
