@@ -1,8 +1,12 @@
 """The decorators for hot loops."""
 
+import contextlib
 import functools
 import logging
+import os
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -21,13 +25,41 @@ def kernel(function: Function) -> Function:
     Numba's cache notices changes to a kernel's own file only, so kernels that call each other
     share a file.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _cached(function)
 
 
 def summing_kernel(function: Function) -> Function:
     """A `kernel` that may add in any order, which lets a sum use vector instructions."""
-    options = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    return _cached(function, fastmath={"reassoc", "contract"})
+
+
+def _cached(function: Function, **options: Any) -> Function:
+    """Numba raises if it can cache neither beside the source nor in the home folder."""
+    jit = functools.partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+    with contextlib.suppress(RuntimeError):
+        return cast(Function, jit(cache=True))
+    settings: Any = numba.config
+    chosen = settings.CACHE_DIR
+    try:
+        settings.CACHE_DIR = str(_private_folder())
+        return cast(Function, jit(cache=True))
+    except (OSError, RuntimeError):
+        logging.getLogger("trilode").info("set NUMBA_CACHE_DIR to keep what is compiled")
+        return cast(Function, jit())
+    finally:
+        settings.CACHE_DIR = chosen
+
+
+def _private_folder() -> Path:
+    """Numba runs what it finds in its cache, so nobody else may be able to write there."""
+    if not hasattr(os, "getuid"):
+        raise PermissionError("a folder's owner cannot be checked")
+    folder = Path(tempfile.gettempdir(), f"trilode-kernels-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if folder.is_symlink() or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not private")
+    return folder
 
 
 def inline_kernel(function: Function) -> Function:
