@@ -131,6 +131,21 @@ def test_it_has_the_scores_of_evaluate_and_says_what_was_missed(small, written):
     assert "0 of 3 found" in written(Solution([], found.shape), small, truth=small.truth).text
 
 
+def test_real_classes_are_not_called_planted(written):
+    labels = ("row", ["ill"] * 6 + ["well"] * 6)
+    data = xr.DataArray(np.arange(36).reshape(12, 3) / 7, {"state": labels}, ["row", "column"])
+    page = written(Solution([Cluster([range(6), [0, 1]])], (12, 3)), data, truth_column="state")
+    assert "Missed: known 1." in page.text
+    assert "planted" not in f"{page.text} {page.figures}".lower().split()
+
+
+def test_a_p_value_that_underflows_is_shown_as_a_bound(written):
+    values = np.random.default_rng(0).normal(size=(200, 8, 6))
+    values[:30] = 9
+    found = Solution([Cluster([range(30), range(8), range(6)])], values.shape)
+    assert written(found, values, top=0).column("TriSig p") == ["<1e-300"]
+
+
 def test_labels_stay_text_and_nothing_is_fetched(tmp_path, written):
     values, dims = np.random.default_rng(0).normal(size=(6, 6, 6)), HOSTILE[:3]
     data = xr.DataArray(values, dict.fromkeys(dims, HOSTILE), dims)

@@ -11,6 +11,7 @@ HEADLINE = ("recovery", "relevance", "clustering_error", "f1", "ari")
 """The scores against a truth to show first."""
 _ACRONYMS = {"ari", "bioq", "cpcq", "csi", "f1", "grq", "msr", "nmi", "peq", "rms3", "rnia"}
 _ACRONYMS |= {"sbd", "sd", "spq", "triq"}
+_P_VALUES = {"p", "p_bonferroni", "p_fdr", "trisig_p_fdr"}
 
 
 def div(classes: str) -> ui.element:
@@ -71,6 +72,10 @@ def number(value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def _cell(key: str, value: Any) -> str:
+    return "<1e-300" if key in _P_VALUES and value == 0 else number(value)
+
+
 def in_words(key: str) -> str:
     words = key.removeprefix("n_").split("_")
     return " ".join(word.upper() if word in _ACRONYMS else word for word in words)
@@ -95,7 +100,7 @@ def table(columns: Mapping[str, str], records: Sequence[Mapping[str, Any]]) -> u
     keys = [str(spec["name"]) for spec in specs]
     rows = [
         {key: record.get(key) for key in keys}
-        | {"position": position, "texts": [number(record.get(key)) for key in keys]}
+        | {"position": position, "texts": [_cell(key, record.get(key)) for key in keys]}
         for position, record in enumerate(shown)
     ]
     paged = len(rows) > PAGE

@@ -1,11 +1,12 @@
 """What the report's tables and tiles show, and what each entry means."""
 
+from trilode.metrics.scores import Scores
 from trilode.plots.page import Column
 
 HEADLINE = {
     "n_clusters": ("Clusters", "in the solution"),
     "accuracy": ("Accuracy", "share of steps given the right process"),
-    "recovery": ("Recovery", "of the planted clusters; 1 is best"),
+    "recovery": ("Recovery", "of the true clusters; 1 is best"),
     "relevance": ("Relevance", "of the found clusters; 1 is best"),
     "f1": ("F1", "against the truth; 1\N{NBSP}is best"),
     "ari": ("ARI", "against the truth; chance gives 0"),
@@ -42,9 +43,9 @@ TERMS = [
     Column("name", "Name"),
     Column("study_count", "In cluster", "The cluster's genes that have the term."),
     Column("population_count", "In data", "The measured genes that have the term."),
-    Column("p", "p"),
-    Column("p_bonferroni", "Bonferroni"),
-    Column("p_fdr", "FDR"),
+    Column("p", "p", p_value=True),
+    Column("p_bonferroni", "Bonferroni", p_value=True),
+    Column("p_fdr", "FDR", p_value=True),
 ]
 PATTERNS = [
     Column("text", "Pattern"),
@@ -53,14 +54,20 @@ PATTERNS = [
 ]
 
 
+def truth_origin(scores: Scores) -> str:
+    """The word for the truth's clusters. Nobody planted the classes of real data."""
+    return "known" if (scores.settings.get("truth") or {}).get("method") == "labels" else "planted"
+
+
 def _described(name: str) -> list[Column]:
     shape = Column("shape", "Shape", "Its length on each axis. It sorts by cells.")
     return [Column("cluster", name), shape, Column("pattern", "Pattern", _PATTERN), *_PLACE]
 
 
-def of_clusters(own_scores: list[str]) -> list[Column]:
+def of_clusters(own_scores: list[str], origin: str) -> list[Column]:
     columns = _described("Cluster")
-    columns += [Column("match", "Planted", "The planted cluster that matches it best."), _JACCARD]
+    meaning = f"The {origin} cluster that matches it best."
+    columns += [Column("match", origin.capitalize(), meaning), _JACCARD]
     columns.append(Column("term", "Top term", "Its first term, if the FDR is 0.05 or less."))
     columns.append(Column("best_pattern", "Fits", "The pattern that fits its cells best."))
     for name, (head, meaning) in _SCORES.items():
@@ -69,15 +76,15 @@ def of_clusters(own_scores: list[str]) -> list[Column]:
             meaning = f"{head} in random clusters of the same shape."
             columns.append(Column(f"{name}_chance", "chance", meaning, faint=True, decimals=3))
     meaning = "The chance that so many rows are so alike, corrected over the clusters (FDR)."
-    columns.append(Column("trisig_p_fdr", "TriSig p", meaning))
+    columns.append(Column("trisig_p_fdr", "TriSig p", meaning, p_value=True))
     named = {column.key for column in columns}
     own = [Column(k, k, "The method's own score.") for k in own_scores if k not in named]
     return columns + own
 
 
-def of_planted() -> list[Column]:
+def of_truth(origin: str) -> list[Column]:
     return [
-        *_described("Planted"),
+        *_described(origin.capitalize()),
         Column("findable", "Findable", "Whether any method could tell it from chance."),
         Column("match", "Found", "The found cluster that matches it best."),
         _JACCARD,

@@ -23,6 +23,11 @@ class Column(NamedTuple):
     """For a yardstick, such as a chance level."""
     decimals: int | None = None
     """For a score whose tiny values are as good as zero."""
+    p_value: bool = False
+
+    def text(self, value: Any) -> str:
+        # A p-value is never zero, but it can be too small for a float.
+        return "<1e-300" if self.p_value and value == 0 else shown(value, self.decimals)
 
 
 class Table(NamedTuple):
@@ -35,9 +40,7 @@ class Table(NamedTuple):
         """A column in which no record has a value is left out."""
         kept = [c for c in columns if any(record.get(c.key) is not None for record in records)]
         numeric = [any(type(r.get(c.key)) in (int, float, tuple) for r in records) for c in kept]
-        return cls(
-            kept, numeric, [[shown(r.get(c.key), c.decimals) for c in kept] for r in records]
-        )
+        return cls(kept, numeric, [[c.text(r.get(c.key)) for c in kept] for r in records])
 
 
 def shown(value: Any, decimals: int | None = None) -> str:

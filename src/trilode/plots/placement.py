@@ -13,6 +13,7 @@ from trilode.metrics.scores import Scores
 from trilode.model.arrays import Floats, Mask
 from trilode.model.solution import Solution
 from trilode.plots import style
+from trilode.plots.columns import truth_origin
 
 MOST_CLUSTERS = 40
 _MOST_BINS = 400
@@ -133,5 +134,6 @@ def matches(scores: Scores, *, ax: Axes | None = None) -> Axes:
             ax, [f"{r['cluster']} → {p}" for r, p in zip(planted, partners, strict=True)]
         )
     style.key(ax, [(name, colour) for name, (colour, *_) in parts.items()])
-    along = "planted → found" if named else "planted clusters, best first"
+    origin = truth_origin(scores)
+    along = f"{origin} → found" if named else f"{origin} clusters, best first"
     return style.finish(ax, "share of the pair's cells", along)

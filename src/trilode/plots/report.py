@@ -16,6 +16,7 @@ from trilode.model.errors import SettingError, TrilodeError
 from trilode.model.solution import Solution
 from trilode.plots import contrasts, dynamics, features, placement, score_plots, summaries
 from trilode.plots.cells import Mined, unwrapped
+from trilode.plots.columns import truth_origin
 from trilode.plots.page import environment
 from trilode.plots.sections import Figures, Section, figure
 from trilode.runtime.threads import report_progress
@@ -77,7 +78,8 @@ def _name(source: Any) -> str | None:
 
 
 def _against_truth(scores: Scores, planted: Solution | None, mined: Mined) -> Figures:
-    figures = figure("Each planted cluster, with its best match.", placement.matches, scores)
+    caption = f"Each {truth_origin(scores)} cluster, with its best match."
+    figures = figure(caption, placement.matches, scores)
     if not planted:
         return figures
     figures += figure("The planted processes.", dynamics.checkerboard, planted)

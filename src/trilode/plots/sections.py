@@ -71,7 +71,8 @@ class Section:
             "The patterns as a table": Table.of(columns.PATTERNS, contrasts.patterns_of(cluster)),
         }
         members = _members(cluster, mined)
-        return cls(shown(cluster.shape), _remarks(record), figures, views[1:], tables, members)
+        remarks = _remarks(record, columns.truth_origin(scores))
+        return cls(shown(cluster.shape), remarks, figures, views[1:], tables, members)
 
 
 def _views(solution: Solution, mined: Mined, number: int) -> Figures:
@@ -82,11 +83,12 @@ def _views(solution: Solution, mined: Mined, number: int) -> Figures:
     return figures
 
 
-def _remarks(record: dict[str, Any]) -> list[str]:
+def _remarks(record: dict[str, Any], origin: str) -> list[str]:
     named = ("pattern", "class", "group", "stage", "process")
     remarks = [f"{key} {shown(record[key])}" for key in named if record.get(key) is not None]
     if record.get("match") is not None:
-        remarks.append(f"matches planted {record['match']} (Jaccard {shown(record['jaccard'], 3)})")
+        jaccard = shown(record["jaccard"], 3)
+        remarks.append(f"matches {origin} {record['match']} (Jaccard {jaccard})")
     for key, name in _REMARKED.items():
         if record.get(key) is not None:
             chance = record.get(f"{key}_chance")

@@ -50,10 +50,11 @@ def tables(found: Solution, scores: Scores) -> dict[str, Any]:
     planted: Records = [
         r | {"shape": _shape(r), "outcome": _outcome(r)} for r in scores.planted_records
     ]
+    origin = columns.truth_origin(scores)
     return {
-        "clusters": Table.of(columns.of_clusters(own_scores), records),
-        "planted": Table.of(columns.of_planted(), sorted(planted, key=lambda r: r["jaccard"])),
-        "verdict": _verdict(planted, records) if planted else "",
+        "clusters": Table.of(columns.of_clusters(own_scores, origin), records),
+        "planted": Table.of(columns.of_truth(origin), sorted(planted, key=lambda r: r["jaccard"])),
+        "verdict": _verdict(planted, records, origin) if planted else "",
     }
 
 
@@ -110,7 +111,7 @@ def _outcome(record: dict[str, Any]) -> str:
     return next(name for name, least in _OUTCOMES.items() if record["jaccard"] >= least)
 
 
-def _verdict(planted: Records, found: Records) -> str:
+def _verdict(planted: Records, found: Records, origin: str) -> str:
     whole, part, missed = ([r for r in planted if r["outcome"] == name] for name in _OUTCOMES)
     text = (
         f"{len(whole):,} of {len(planted):,} found (Jaccard {_OUTCOMES['found']} or more), "
@@ -121,6 +122,6 @@ def _verdict(planted: Records, found: Records) -> str:
         "Missed": [r for r in missed if r.get("findable") is not False],
         "Missed, but too faint for any method": [r for r in missed if r.get("findable") is False],
     }.items():
-        text += f" {name}: planted {listing([r['cluster'] for r in records])}." * bool(records)
+        text += f" {name}: {origin} {listing([r['cluster'] for r in records])}." * bool(records)
     stray = [record["cluster"] for record in found if _outcome(record) == "missed"]
-    return text + f" Like nothing planted: cluster {listing(stray)}." * bool(stray)
+    return text + f" Like nothing {origin}: cluster {listing(stray)}." * bool(stray)

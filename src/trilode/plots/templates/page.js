@@ -9,9 +9,9 @@ function action(label, act) {
   return button;
 }
 
-// A shape counts as its cells.
+// A shape counts as its cells, and a bound as its number.
 function amount(text) {
-  return text.replaceAll(",", "").split("\u00d7").reduce((product, part) => product * part, 1);
+  return text.replace(/[,<]/g, "").split("\u00d7").reduce((product, part) => product * part, 1);
 }
 
 // A missing value goes last in either direction.
