@@ -47,6 +47,23 @@ def test_info_and_convert():
     assert Path("members.csv").read_text().startswith("cluster,pattern,axis,index,label\n0,CCC,row")
 
 
+def test_groups_of_series_are_shown_without_their_blocks_or_empty_columns():
+    trilode("generate", "markov-2", "--seed", 1, "-o", ".")
+    shown = trilode("mine", "data.zarr", "-o", "found.json", "--method", "bbcd").out
+    assert shown.split()[:2] == ["group", "size"]
+    assert "shape" not in shown
+    header = trilode("evaluate", "found.json", "--truth", "truth.json").out.splitlines()[0]
+    assert header.split() == ["planted", "shape", "found", "shape", "jaccard"]
+
+
+def test_evaluate_says_why_there_is_no_triq():
+    trilode(
+        "generate", "base-symbolic", "--set", "shape=[300,30,8]", "--set", "n_clusters=2", "-o", "."
+    )
+    shown = trilode("evaluate", "truth.json", "--data", "data.zarr", "--set", "draws=0").out
+    assert "2 of 2 have no TRIQ (grq: the data holds symbols)." in shown
+
+
 def test_a_printed_preset_is_a_spec():
     assert "scale-real-3" in trilode("presets").out
     Path("mine.toml").write_text(trilode("presets", "base-binary").out)

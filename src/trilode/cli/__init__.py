@@ -1,23 +1,21 @@
 """The command line: parse, call the API, show."""
 
 import io
-import signal
 import sys
 
 from trilode.cli import benchmark, report, serve  # noqa: F401 (each adds its command)
 from trilode.cli.commands import app
+from trilode.cli.interrupts import interruptible
 from trilode.cli.progress import progress_display, remarks_shown, say
 from trilode.model.errors import TrilodeError
 
 
 def main(arguments: list[str] | None = None) -> None:
     """A user's mistake exits with 2 and a short message, never a traceback."""
-    # Being stopped should remove half-written files, as Ctrl-C does.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may lie outside the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with remarks_shown(), progress_display():
+        with interruptible(), remarks_shown(), progress_display():
             app(arguments, prog_name="trilode")
     except TrilodeError as error:
         say(f"error: {error}")
@@ -25,5 +23,3 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         say("error: this needs more memory than the machine has free")
         sys.exit(2)
-    finally:
-        signal.signal(signal.SIGTERM, previous)

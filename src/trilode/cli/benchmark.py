@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trilode.cli.commands import app
+from trilode.cli.interrupts import INTERRUPTED
 from trilode.cli.options import Force, Settings, parse_settings
 from trilode.cli.progress import say
 from trilode.model.errors import SettingError, TrilodeError
@@ -15,7 +16,6 @@ from trilode.model.errors import SettingError, TrilodeError
 if TYPE_CHECKING:
     from trilode.studies import Results
 
-_INTERRUPTED = 130
 _OPTIONS = ("out", "study", "client", "jobs", "rerun", "force")
 
 
@@ -68,7 +68,7 @@ def benchmark(
         )
     except KeyboardInterrupt:
         say(f"Stopped. The finished runs are in {out}, and the same command continues.")
-        raise typer.Exit(_INTERRUPTED) from None
+        raise typer.Exit(INTERRUPTED) from None
     _show(results)
     print(*(out / name for name in OUTPUTS), sep="\n")
 

@@ -6,7 +6,19 @@ from typing import Annotated, Any
 import typer
 
 import trilode
-from trilode.cli.options import Force, Json, Seed, Settings, Threads, parse_settings, reads_data
+from trilode.cli.options import (
+    Annotations,
+    Force,
+    Json,
+    Ontology,
+    Seed,
+    Settings,
+    Threads,
+    Truth,
+    TruthColumn,
+    parse_settings,
+    reads_data,
+)
 from trilode.cli.progress import say
 
 app = typer.Typer(
@@ -20,10 +32,6 @@ app = typer.Typer(
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A data file or folder.")]
 Name = Annotated[str | None, typer.Argument(metavar="[NAME]")]
-
-
-def _file(option: str, metavar: str, meaning: str) -> Any:
-    return typer.Option(option, metavar=metavar, help=meaning)
 
 
 def _print_version(asked: bool) -> None:
@@ -134,17 +142,13 @@ def mine(
 @reads_data
 def evaluate(
     solutions: Annotated[list[Path], typer.Argument(metavar="SOLUTION...")],
-    data: Annotated[Path | None, _file("--data", "DATA", "For coherence, TRIQ and chance.")] = None,
-    truth: Annotated[
-        Path | None, _file("--truth", "TRUTH", "Our or G-Tric's JSON, or features.csv.")
+    data: Annotated[
+        Path | None, typer.Option("--data", metavar="DATA", help="For coherence, TRIQ and chance.")
     ] = None,
-    truth_column: Annotated[
-        str | None, _file("--truth-column", "NAME", "The data's column with the true classes.")
-    ] = None,
-    ontology: Annotated[Path | None, _file("--ontology", "OBO", "The Gene Ontology.")] = None,
-    annotations: Annotated[
-        Path | None, _file("--annotations", "GAF", "GAF, GMT or a table of genes and terms.")
-    ] = None,
+    truth: Truth = None,
+    truth_column: TruthColumn = None,
+    ontology: Ontology = None,
+    annotations: Annotations = None,
     out: Annotated[
         Path | None, typer.Option("-o", "--out", metavar="DIR", help="Save the tables as CSV.")
     ] = None,
@@ -165,10 +169,10 @@ def evaluate(
     given: dict[str, Any] = {
         "data": data,
         "truth": truth,
+        "truth_column": truth_column,
         "ontology": ontology,
         "annotations": annotations,
     }
-    given |= {"truth_column": truth_column}
     with trilode.running(threads=threads):
         compared = trilode.evaluate(solutions, **(given | reading | parse_settings(settings, seed)))
     result = compared if len(solutions) > 1 else compared.scores[str(solutions[0])]
@@ -195,7 +199,10 @@ def info(data: Data, as_json: Json = False, *, reading: Any) -> None:
         _print_json(facts)
         return
     facts |= {"shape": shape_text(facts["shape"]), "missing": f"{100 * facts['missing']:.3g}%"}
-    labels = {f"  {name}": first for name, first in facts.pop("labels").items()}
+    labels = {
+        f"  {name}": ['""' if label == "" else label for label in first]
+        for name, first in facts.pop("labels").items()
+    }
     rows = ([k, listing(v, 8) if isinstance(v, list) else v] for k, v in (facts | labels).items())
     tables.show(["file", str(data)], rows)
 
@@ -228,7 +235,7 @@ def fetch(
     ],
     force: Annotated[bool, typer.Option("--force", help="Download it again.")] = False,
 ) -> None:
-    """Download a GEO record or a Gene Ontology file into the cache, and print its path."""
+    """Download a GEO record or a GO file, and print its path."""
     print(trilode.fetch(name, force=force))
 
 

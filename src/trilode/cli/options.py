@@ -21,6 +21,17 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; VALUE is TOML or a word."),
 ]
+Truth = Annotated[
+    Path | None,
+    typer.Option("--truth", metavar="TRUTH", help="Our or G-Tric's JSON, or features.csv."),
+]
+TruthColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column of DATA with the true classes.")
+]
+Ontology = Annotated[Path | None, typer.Option(metavar="OBO", help="The Gene Ontology.")]
+Annotations = Annotated[
+    Path | None, typer.Option(metavar="GAF", help="GAF, GMT or a table of genes and terms.")
+]
 
 
 def _option(name: str, kind: Any, metavar: str | None, meaning: str) -> inspect.Parameter:

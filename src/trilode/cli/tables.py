@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -52,8 +53,10 @@ def _shape(record: Mapping[str, Any]) -> str | None:
 
 
 def _show_first(header: Sequence[str], rows: list[list[Any]]) -> None:
+    """Without the columns in which no row has a value."""
     if rows:
-        show(header, rows[:_MOST_ROWS])
+        filled = [any(value is not None for value in column) for column in zip(*rows, strict=True)]
+        show([*compress(header, filled)], ([*compress(row, filled)] for row in rows[:_MOST_ROWS]))
     if len(rows) > _MOST_ROWS:
         print(f"... and {len(rows) - _MOST_ROWS:,} more")
 
@@ -61,9 +64,8 @@ def _show_first(header: Sequence[str], rows: list[list[Any]]) -> None:
 def show_clusters(records: Sequence[Mapping[str, Any]]) -> None:
     plain = ("cluster", "pattern", "rows", "columns", "contexts", "cells")
     scores = list(dict.fromkeys(key for record in records for key in record if key not in plain))
-    first = ["cluster", *["pattern"] * any(record["pattern"] for record in records)]
-    rows = [[*map(r.get, first), _shape(r), *map(r.get, scores)] for r in records]
-    _show_first([*first, "shape", *scores], rows)
+    rows = [[r["cluster"], r["pattern"], _shape(r), *map(r.get, scores)] for r in records]
+    _show_first(["cluster", "pattern", "shape", *scores], rows)
 
 
 def show_found(found: Solution) -> None:
@@ -78,10 +80,15 @@ def show_found(found: Solution) -> None:
     ]
     if reasons:
         show(["cluster", "rows", "contrast pattern"], reasons)
+        if found.labels[0]:
+            print()
+            _show_groups(found)
+    elif any("stage" in cluster.details for cluster in found):
+        _show_groups(found)
+        groups, stages = (len({c.details[key] for c in found}) for key in ("group", "stage"))
+        print(f"\nEach cluster is one group in one stage of time: {groups} x {stages}.")
     else:
         show_clusters(found.records())
-    if found.labels[0] or not reasons:
-        _show_groups(found)
 
 
 def _percent(share: float) -> str:
@@ -90,7 +97,7 @@ def _percent(share: float) -> str:
 
 def _show_groups(found: Solution) -> None:
     """The first members of each group of rows, for the methods that make such groups."""
-    groups = {c.details["group"]: c for c in found if "group" in c.details}
+    groups = {c.details["group"]: c for c in found}
     rows = [
         [
             group,
@@ -99,21 +106,23 @@ def _show_groups(found: Solution) -> None:
         ]
         for group, cluster in groups.items()
     ]
-    if rows:
-        print()
-        _show_first(["group", "size", found.dims[0]], rows)
+    _show_first(["group", "size", found.dims[0]], rows)
 
 
 def show_matches(scores: Scores) -> None:
-    """Each planted cluster beside the found one that matches it best."""
+    """Each planted cluster, or each class, beside the found cluster that matches it best."""
+    classes = {record.get("class") for record in scores.planted_records} - {None}
+    key, head = "cluster", "planted"
+    if len(classes) == len(scores.planted_records):
+        key = head = "class"
     rows = []
     for planted in scores.planted_records:
         found = {} if planted["match"] is None else scores.cluster_records[planted["match"]]
-        ours = [planted["cluster"], planted["pattern"], _shape(planted), planted["findable"]]
+        ours = [planted[key], planted["pattern"], _shape(planted), planted["findable"]]
         rows.append(
             [*ours, planted["match"], found.get("pattern"), _shape(found), planted["jaccard"]]
         )
-    header = ["planted", "pattern", "shape", "findable", "found", "pattern", "shape", "jaccard"]
+    header = [head, "pattern", "shape", "findable", "found", "pattern", "shape", "jaccard"]
     _show_first(header, rows)
 
 
@@ -130,7 +139,9 @@ def show_comparison(compared: Comparison) -> None:
         show_matches(first)
         print()
     if judged:
-        _show_judged(compared.ranking_records() if several else first.cluster_records)
+        records = compared.ranking_records() if several else first.cluster_records
+        _show_judged(records)
+        _show_undefined(records)
         weights = ", ".join(f"{k} {v:g}" for k, v in first.settings["weights"].items())
         print(f"\nTRIQ has the {first.settings['weights_used']} weights: {weights}\n")
     elif not first.planted_records and not several:
@@ -163,7 +174,6 @@ def _show_judged(records: Sequence[Mapping[str, Any]]) -> None:
     columns = {"fits": "best_pattern", "explained": "explained", "triq": "triq"}
     columns |= {"chance": "triq_chance", "percentile": "triq_percentile", "bioq": "bioq"}
     columns |= {"grq": "grq", "peq": "peq", "spq": "spq", "trisig": "trisig_p_fdr"}
-    columns = {k: key for k, key in columns.items() if any(r.get(key) is not None for r in records)}
     rows = [
         [*map(r.get, names), _shape(r), *(_judged(r, key) for key in columns.values())]
         for r in records
@@ -175,8 +185,8 @@ def _show_judged(records: Sequence[Mapping[str, Any]]) -> None:
             t["id"],
             t["name"],
             f"{t['study_count']} of {r['genes']}",
-            t["p"],
-            t["p_bonferroni"],
+            _p_value(t["p"]),
+            _p_value(t["p_bonferroni"]),
         ]
         for r in records[:_MOST_ROWS]
         for t in r.get("terms", ())[:_TERMS]
@@ -186,7 +196,20 @@ def _show_judged(records: Sequence[Mapping[str, Any]]) -> None:
         show([*names, "term", "name", "genes", "p", "bonferroni"], terms)
 
 
+def _show_undefined(records: Sequence[Mapping[str, Any]]) -> None:
+    """Why clusters have no TRIQ, by the first one that has none."""
+    lacking = [record for record in records if record.get("triq") is None]
+    reasons = lacking[0].get("undefined", {}) if lacking else {}
+    if part := next((name for name in ("grq", "peq", "spq") if name in reasons), None):
+        print(f"\n{len(lacking):,} of {len(records):,} have no TRIQ ({part}: {reasons[part]}).")
+
+
 def _judged(record: Mapping[str, Any], key: str) -> Any:
     value = record.get(key)
-    whole = value is not None and (key.endswith("percentile") or value == 0)
-    return round(value or 0) if whole else value
+    if value is not None and key == "triq_percentile":
+        return round(value)
+    return _p_value(value) if key == "trisig_p_fdr" else value
+
+
+def _p_value(p: float | None) -> float | str | None:
+    return "<1e-300" if p == 0 else p
