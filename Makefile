@@ -6,7 +6,7 @@ RUN := $(UV) run --frozen
 .PHONY: demo test docs wheel lint format clean
 
 demo: $(UV)
-	$(RUN) trilode demo -o demo --force
+	$(RUN) --no-dev trilode demo -o demo --force
 
 test: $(UV)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
