@@ -261,3 +261,30 @@ def test_the_example_groups_the_norwegian_fields(public_data):
     printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     assert printed.count("Group ") == 6
     assert "EKOFISK" in printed
+
+
+def test_on_the_calendar_new_series_and_the_prior_are_matched_by_time():
+    dataset = trilode.generate("markov-2", seed=1)
+    found = trilode.mine(dataset.data, "bbcd", align=False)
+    assert (trilode.predict(found, dataset.data[:, 12:]) == found.row_labels()).all()
+    longer, same = (
+        trilode.mine(dataset.data[:, 12:], "bbcd", prior=prior, align=False).clusters
+        for prior in (dataset.prior, dataset.prior[:, 12:])
+    )
+    assert longer == same
+
+
+@pytest.mark.filterwarnings("ignore:typical values")
+def test_wells_may_have_numbers_as_names_and_a_gap_is_named():
+    wells = pd.DataFrame([WELL, WELL]).assign(well=[7, 3])
+    assert trilode.sagd_series(wells, 2)["well"].values.tolist() == [7, 3]
+    with pytest.raises(trilode.TrilodeError, match="well 3: pay_m is missing"):
+        trilode.sagd_series(wells.assign(pay_m=[20, None]), 2)
+
+
+def test_what_would_fill_the_memory_is_refused():
+    rng = np.random.default_rng(0)
+    with pytest.raises(trilode.TrilodeError, match="over a billion states"):
+        trilode.mine(rng.normal(size=(2, 40, 3)), "bbcd")
+    with pytest.raises(trilode.TrilodeError, match=r"strategy: takes .* at most; use improved"):
+        trilode.mine(rng.integers(10, size=(5000, 20)), "bbcd", order=4, strategy="paper")

@@ -98,3 +98,11 @@ def test_a_wrong_setting_is_named(method):
         trilode.mine(np.eye(4), method, n_cluster=2)
     with pytest.raises(trilode.TrilodeError, match="min_shape: needs 2 lengths"):
         trilode.mine(np.eye(4), method, min_shape=[2, 2, 2])
+
+
+@pytest.mark.parametrize(("method", "value"), [("trimax", -1e200), ("optricluster", 1.7e308)])
+def test_values_that_would_overflow_are_refused(method, value):
+    values = suited(method).copy()
+    values[0, 0, :2] = np.nan, value
+    with pytest.raises(trilode.TrilodeError, match=f"{method} takes values up to"):
+        trilode.mine(values, method)

@@ -232,3 +232,11 @@ def test_public_tables_from_their_files(name, count, least, public_data):
     found = [trilode.mine(path, "cpc", n_clusters=count, ignore="class", seed=s) for s in range(3)]
     scores = trilode.evaluate(found, data=path, truth_column="class").experiments
     assert scores["f1"].mean() >= least
+
+
+def test_a_frame_follows_an_array_by_position_and_other_columns_are_refused():
+    table = people()[0][["colour", "member", "children"]]
+    model = CPC(n_clusters=2).fit(table.to_numpy())
+    assert (model.predict(table) == model.labels_).all()
+    with pytest.raises(trilode.TrilodeError, match="colour"):
+        CPC(n_clusters=2).fit(table).predict(table.iloc[0])

@@ -65,10 +65,8 @@ class RemoteBlocks(Blocks):
         if not all(self.client.run(os.path.isdir, folder.absolute()).values() or [False]):
             super().store(array, folder, join)
             return
-        recipe, runs = (
-            self.client.submit(bytes, self.recipe),
-            row_blocks(self.layout.shape, join * 4),
-        )
+        recipe = self.client.submit(bytes, self.recipe)
+        runs = row_blocks(self.layout.shape, join * 4)
         tasks = self.client.map(_store, runs, recipe=recipe, array=array, pure=False)
         try:
             for done, task in enumerate(as_completed(tasks, loop=self.client.loop), 1):

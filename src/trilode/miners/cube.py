@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import xarray as xr
     from numpy.typing import ArrayLike
 
+_LARGEST, _LARGEST_SQUARED = 1e300, 1e140
+
 
 @dataclass(frozen=True)
 class Cube:
@@ -26,13 +28,30 @@ class Cube:
     """Which of the three are the data's. A matrix lacks one, which has length one here."""
 
     @classmethod
-    def of(cls, data: xr.DataArray, name: str, *, lacking: int, symbols: bool = False) -> Cube:
-        """`lacking` is the axis that a matrix does without, and `name` the method's."""
+    def of(
+        cls,
+        data: xr.DataArray,
+        name: str,
+        *,
+        lacking: int,
+        symbols: bool = False,
+        squares: bool = False,
+    ) -> Cube:
+        """`lacking` is the axis that a matrix does without, and `name` the method's.
+
+        A method that sums `squares` overflows on smaller values than the others.
+        """
         if Layout.of(data).symbolic and not symbols:
             raise TrilodeError(f"{name} needs numbers, and this data holds symbols; use lode")
         values = codes_as_numbers(data.to_numpy())
         if np.isinf(values).any():
             values = np.where(np.isinf(values), np.nan, values)
+        limit = _LARGEST_SQUARED if squares else _LARGEST
+        if (largest := max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None))) > limit:
+            raise TrilodeError(
+                f"{name} takes values up to {limit:g}, and this data reaches {largest:.3g}; "
+                "rescale it, or use lode"
+            )
         if data.ndim == 2:
             values = np.expand_dims(values, lacking)
         axes = tuple(axis for axis in range(3) if data.ndim == 3 or axis != lacking)

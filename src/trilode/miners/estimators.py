@@ -102,6 +102,15 @@ class BBCD(Grouper):
 class CPC(Grouper):
     method = "cpc"
 
+    def fit(self, X: Any, y: None = None) -> Self:  # noqa: N803
+        self._by_position = isinstance(X, np.ndarray | list)
+        return super().fit(X)
+
+    def predict(self, X: Any) -> Indices:  # noqa: N803
+        """After a fit to a bare array, a DataFrame's columns are taken in their order."""
+        check_is_fitted(self)
+        return super().predict(X.to_numpy() if self._by_position and hasattr(X, "columns") else X)
+
 
 class Lode(Miner):
     method = "lode"

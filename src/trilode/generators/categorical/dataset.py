@@ -51,10 +51,8 @@ class CategoricalDataset(Dataset):
         shares = stream(self.seed, "frequencies").dirichlet([_EVENNESS] * spec.values, spec.columns)
 
         def draw(rows: slice) -> Array:
-            rng, own = (
-                stream(self.seed, "cells", rows.start // rows_per_block(layout.shape)),
-                marks[labels[rows]],
-            )
+            rng = stream(self.seed, "cells", rows.start // rows_per_block(layout.shape))
+            own = marks[labels[rows]]
             chances, cells = rng.random(own.shape), np.zeros(own.shape, layout.dtype)
             for limits in np.cumsum(shares, axis=1).T[:-1]:
                 cells += chances >= limits
@@ -70,9 +68,8 @@ class CategoricalDataset(Dataset):
         spec, rng = self.spec, stream(self.seed, "marks")
         shape = len(spec.classes), spec.columns
         # Classes that mark the same column take different values, while there are any left.
-        turns = rng.permuted(np.indices(shape)[0], axis=0) + rng.integers(
-            spec.values, size=shape[1]
-        )
+        turns = rng.permuted(np.indices(shape)[0], axis=0)
+        turns += rng.integers(spec.values, size=spec.columns)
         marked = rng.permuted(np.indices(shape)[1], axis=1) < spec.marks
         return np.where(marked, turns % spec.values, -1).astype(np.int8)
 

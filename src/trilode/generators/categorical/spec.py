@@ -1,5 +1,6 @@
 """The fields of a categorical spec."""
 
+from numbers import Integral
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -13,7 +14,11 @@ MAX_CLASSES = 1000
 
 
 def _equal(given: object) -> object:
-    return [1] * min(given, MAX_CLASSES + 1) if type(given) is int else given
+    if not isinstance(given, Integral) or isinstance(given, bool):
+        return given
+    if not 1 <= int(given) <= MAX_CLASSES:
+        raise ValueError(f"must be from 1 to {MAX_CLASSES:,}")
+    return [1] * int(given)
 
 
 class CategoricalSpec(Spec):
@@ -37,7 +42,9 @@ class CategoricalSpec(Spec):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.marks > self.columns:
-            raise SettingError("marks", f"there are only {self.columns} columns")
+            raise SettingError(
+                "marks", f"{self.marks} are more than the columns; set it to {self.columns} or less"
+            )
         if apportioned(self.rows, self.classes).min() < 1:
             raise SettingError("rows", f"{self.rows} leave a class empty")
         return self

@@ -14,6 +14,8 @@ from trilode.model.settings import AnyCase, Count, Share, Whole
 
 MAX_LENGTH = 10**7
 MAX_BLOCKS = 10**4
+MAX_ENTRIES = 2 * 10**7
+"""In all the matrices, which the truth lists."""
 _ROUNDING = 0.05  # a printed matrix's rows need not sum to exactly 1
 
 Length = Annotated[Count, Field(le=MAX_LENGTH)]
@@ -82,6 +84,12 @@ class MarkovSpec(Spec):
             raise SettingError("lengths", f"must be [least, most], with at most {steps} steps")
         if (self.start or 0) >= self.states:
             raise SettingError("start", f"the states are 0 to {self.states - 1}")
+        if (count := self.processes.max() + 1) * self.states**2 > MAX_ENTRIES:
+            raise SettingError(
+                "states",
+                f"the matrices of {count:,} processes would hold over {MAX_ENTRIES:,} numbers, "
+                "which is the limit; use fewer states or processes",
+            )
         if self.matrices is not None:
             self._check_matrices(self.matrices)
         return self

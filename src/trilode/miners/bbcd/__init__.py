@@ -125,10 +125,13 @@ class BBCDMethod(Method):
     def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
         """The likeliest group of each new series, or -1 if it has no step."""
         from trilode.miners.bbcd.blocks import log_posteriors
-        from trilode.miners.bbcd.states import Coding
+        from trilode.miners.bbcd.states import Coding, on_calendar
 
         coding = Coding.from_json(solution.details["variables"])
-        codes = step_codes(coding.states(data), coding.n_states, solution.details["order"])
+        states = coding.states(data)
+        if not solution.data_record.get("aligned"):
+            states = on_calendar(states, data, solution.labels[-1])
+        codes = step_codes(states, coding.n_states, solution.details["order"])
         if not len(solution):
             return np.full(len(data), -1)
         groups = log_posteriors(solution, codes).argmax(axis=1)
@@ -144,9 +147,10 @@ class BBCDMethod(Method):
                 less = (steam_and_oil(data)[0],)
         coding = Coding.fit(data, self.bins, less, self.zero)
         if coding.n_states ** (self.order + 1) > MAX_MATRIX_ENTRIES:
+            many = f"{coding.n_states:,}" if coding.n_states < 10**9 else "over a billion"
             raise TrilodeError(
                 f"bbcd takes matrices of {MAX_MATRIX_ENTRIES:,} entries at most, and "
-                f"{coding.n_states:,} states at order {self.order} make more; time must be the "
+                f"{many} states at order {self.order} make more; time must be the "
                 "last axis; select fewer variables, or use fewer bins or a lower order"
             )
         return coding
@@ -163,7 +167,7 @@ class BBCDMethod(Method):
                 series = prior.read_prior(self.prior, data, self.align)
             else:
                 series = prior.sagd_prior(self.wells, data)
-            states = prior.matched_states(series, data, coding)
+            states = prior.matched_states(series, data, coding, self.align)
         expected = step_codes(states, coding.n_states, self.order)
         expected[observed == EMPTY] = EMPTY
         return np.stack([observed, expected])

@@ -17,6 +17,7 @@ _SWEEPS = 10
 _NEW_GROUPS = 2
 _PATIENCE = 2
 _CUTS = 32
+_FEW_ITEMS = 1000
 
 
 @dataclass(frozen=True, order=True)
@@ -50,7 +51,7 @@ class Axis:
             best = self._merged(labels)
             for sweep in range(0 if self._contiguous else _SWEEPS):
                 # Groups that do not pay yet get one chance to, if they are in doubt.
-                start = labels if sweep == 0 and len(labels) < 1000 else best.labels
+                start = labels if sweep == 0 and len(labels) < _FEW_ITEMS else best.labels
                 if start.tobytes() in self._seen:
                     best = max(best, self._seen[start.tobytes()])
                     break
@@ -111,6 +112,7 @@ class Axis:
         pieces = np.repeat(np.arange(1, len(cuts)), np.diff(cuts))
         before = np.cumsum(tallies.sums(pieces), axis=0)
         less = -before
+        # Dynamic programming: the best total up to each cut, and where its last run starts.
         best, start = np.zeros(len(cuts)), np.zeros(len(cuts), np.int64)
         for end in range(1, len(cuts)):
             totals = best[:end] + kernels.fits(less[:end], before[end], tallies.base, tallies.signs)

@@ -19,7 +19,7 @@ def processes_of(steps: Steps, board: Checkerboard) -> Indices:
     """Groups x stages: blocks with the same number cannot be told apart."""
     tallies = steps.tallies(ROWS, board.stages).with_strength(board.strength)
     processes = score.shared_processes(tallies, tallies.sums(board.groups))[1]
-    return processes.reshape(board.groups.max() + 1, -1)
+    return processes.reshape(board.n_groups, board.n_stages)
 
 
 def as_clusters(
@@ -29,7 +29,7 @@ def as_clusters(
 
     The board is of those `rows` and `columns` of `codes` that hold any step.
     """
-    n_groups, n_stages = int(board.groups.max()) + 1, int(board.stages.max()) + 1
+    n_groups, n_stages = board.n_groups, board.n_stages
     origins, states = steps.matrix_shape
     if n_groups * n_stages * origins * states > MAX_NUMBERS:
         raise TrilodeError(
@@ -40,9 +40,8 @@ def as_clusters(
     groups = np.full(codes.shape[1], -1)
     groups[rows] = np.argsort(by_size)[board.groups]
     # A time with no step at all goes with the time before it.
-    stages = board.stages[
-        (np.searchsorted(columns, np.arange(codes.shape[2]), "right") - 1).clip(0)
-    ]
+    latest = np.searchsorted(columns, np.arange(codes.shape[2]), "right") - 1
+    stages = board.stages[latest.clip(0)]
     blocks = groups[:, None] * n_stages + stages
     counts = np.array(
         [block_counts(layer, blocks, n_groups * n_stages, states, order) for layer in codes]

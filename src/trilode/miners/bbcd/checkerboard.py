@@ -34,3 +34,11 @@ class Checkerboard:
     """The factor of the base that suits these blocks."""
     trace: tuple[dict[str, Any], ...] = ()
     stopped: str = "converged"
+
+    @property
+    def n_groups(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @property
+    def n_stages(self) -> int:
+        return int(self.stages.max()) + 1

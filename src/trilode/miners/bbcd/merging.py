@@ -10,7 +10,7 @@ from trilode.runtime.threads import report_progress
 
 NO_BASE = np.empty(0)
 """Fit by the best likelihood, and not by the evidence."""
-_TURNS = 256
+_WORK_PER_CALL = 10**7  # a kernel must return before Ctrl-C can act
 
 
 class Merge(NamedTuple):
@@ -25,9 +25,10 @@ def merges(sums: Floats, base: Floats, signs: Floats, *, neighbours: bool = Fals
     own = kernels.fits(sums, np.zeros(len(signs)), base, signs)
     out, turns = np.empty((count - 1, 3)), 2 * count - 1
     state = sums, own, np.full((count, count), np.inf), np.zeros(count, np.int64), out
-    for start in range(0, turns, _TURNS):
-        stop = min(start + _TURNS, turns)
+    at_once = 1 + _WORK_PER_CALL // sums.size
+    for start in range(0, turns, at_once):
+        stop = min(start + at_once, turns)
         kernels.agglomerate(*state, base, signs, neighbours, start, stop)
-        if turns > _TURNS:
+        if turns > at_once:
             report_progress("Merging", stop, turns)
     return [Merge(loss, int(kept), int(gone)) for loss, kept, gone in out.tolist()]

@@ -17,14 +17,18 @@ from trilode.runtime.threads import report_progress
 
 MAX_NODES = 10_000
 """It keeps the distance of every pair."""
+MAX_COUNTS = 5 * 10**7
+"""It keeps a count of every kind of step for each row or column."""
 
 
 def agglomerated(
     steps: Steps, limits: Limits, cutoff: float, max_merges: int | None
 ) -> Checkerboard:
     """Merge the two most alike rows or columns until one of the four stop rules holds."""
-    if max(steps.shape) > MAX_NODES:
-        raise SettingError("strategy", f"takes {MAX_NODES:,} series or steps at most; use improved")
+    if max(steps.shape) > (most := min(MAX_NODES, MAX_COUNTS // len(steps.base))):
+        raise SettingError(
+            "strategy", f"takes {most:,} series or steps of such data at most; use improved"
+        )
     origins, states = steps.matrix_shape
     board = _Board(steps)
     # A row's distances do not depend on the stages, nor the reverse: each axis has its own tree.

@@ -8,10 +8,11 @@ import numpy as np
 
 from trilode.io.reading import Reading, listing
 from trilode.io.sources import load_alike
-from trilode.miners.bbcd.states import Coding, variable_names
+from trilode.miners.bbcd.states import Coding, on_calendar, variable_names
 from trilode.model.arrays import Array, Indices
 from trilode.model.data import MISSING_CODE, ORIGIN, Layout
 from trilode.model.errors import TrilodeError, note
+from trilode.model.solution import plain_labels
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -49,9 +50,12 @@ def sagd_prior(wells: Any, data: xr.DataArray) -> xr.DataArray:
     return prior
 
 
-def matched_states(prior: xr.DataArray, data: xr.DataArray, coding: Coding) -> Array:
+def matched_states(prior: xr.DataArray, data: xr.DataArray, coding: Coding, align: bool) -> Array:
     """In the observed shape. A prior that ends early leaves gaps."""
-    theirs = coding.states(prior)[_partners(prior, data), : data.shape[-1]]
+    theirs, times = coding.states(prior), Layout.of(data).labels(-1)
+    if not align and times is not None:
+        theirs = on_calendar(theirs, prior, dict(enumerate(plain_labels(times))))
+    theirs = theirs[_partners(prior, data), : data.shape[-1]]
     if (theirs == MISSING_CODE).all():
         raise TrilodeError("it has none of the data's states")
     states = np.full((len(data), data.shape[-1]), MISSING_CODE, theirs.dtype)

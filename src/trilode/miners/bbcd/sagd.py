@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import re
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from scipy.optimize import brentq
 
-from trilode.io.reading import Reading, listing
+from trilode.io.reading import Reading, find, listing
 from trilode.io.sources import load
 from trilode.model.arrays import Floats
 from trilode.model.data import Layout
@@ -57,8 +59,12 @@ PARAMETERS = {
 
 def sagd_series(wells: Any, months: int) -> xr.DataArray:
     """Wells x (steam, oil) x months, in m3 a month, from a table with a row for each well."""
-    if not 1 <= months <= MAX_MONTHS:
-        raise TrilodeError(f"months must be from 1 to {MAX_MONTHS:,}")
+    if not (isinstance(months, Integral) and 1 <= months <= MAX_MONTHS):
+        raise TrilodeError(f"months must be a whole number from 1 to {MAX_MONTHS:,}")
+    if isinstance(wells, pd.DataFrame):
+        key = find("well", list(map(str, wells)))  # names may be numbers
+        wells = wells if key is None else wells.set_index(wells.columns[key])
+        wells = wells.rename_axis(index=None, columns=None)
     table = load(wells, Reading(axes=("row", "column")))
     layout = Layout.of(table)
     if layout.symbolic:
@@ -86,11 +92,14 @@ def _in_si(values: Floats, header: list[str], wells: Any) -> dict[str, Floats]:
         if name in given:
             raise TrilodeError(f"two columns give {name}")
         parameter, given[name] = PARAMETERS[name], column * worth
-        for row in np.flatnonzero(
-            ~((parameter.low <= given[name]) & (given[name] <= parameter.high))
-        ):
+        plausible = (parameter.low <= given[name]) & (given[name] <= parameter.high)
+        if not plausible.all():
+            row = int(plausible.argmin())
+            cell = f"well {row + 1 if wells is None else wells[row]}: {title}"
+            if np.isnan(column[row]):
+                raise TrilodeError(f"{cell} is missing")
             raise TrilodeError(
-                f"well {row + 1 if wells is None else wells[row]}: {title} is {column[row]:g}, but "
+                f"{cell} is {column[row]:g}, but "
                 f"must be from {parameter.low / worth:.3g} to {parameter.high / worth:.3g}; "
                 "is the unit right?"
             )

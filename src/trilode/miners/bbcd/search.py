@@ -18,6 +18,7 @@ _ROUNDS = 12
 _FIRST_SERIES, _FIRST_CELLS, _GROWTH = 100, 20_000, 8
 _STRENGTHS = 2.0 ** np.arange(-8, 4.1, 0.5)
 _WINDOWS = 4
+_MOST_FEATURES = 10**7  # a start keeps several numbers for each kind of step in each window
 _MOST_JOLTED_BLOCKS = 32
 
 
@@ -25,12 +26,9 @@ def best_checkerboard(steps: Steps, limits: Limits, seed: int) -> Checkerboard:
     """Many series are searched on a sample first, and what it shows is carried to all."""
     series, length = steps.shape
     order = stream(seed, "sample of series").permutation(series)
-    sizes = [series]
-    while sizes[0] > 2 * (least := max(_FIRST_SERIES, _FIRST_CELLS // length)):
-        sizes.insert(0, max(least, sizes[0] // _GROWTH))
     groups = np.full(series, -1)
     best: Checkerboard | None = None
-    for size in sizes:
+    for size in _sample_sizes(series, length):
         rows = np.sort(order[:size])
         climber = _Climber(steps if size == series else steps.of_series(rows), limits)
         tried = [climber.climb(replace(best, groups=groups[rows], trace=()))] if best else []
@@ -41,9 +39,17 @@ def best_checkerboard(steps: Steps, limits: Limits, seed: int) -> Checkerboard:
         best = max(tried, key=_score)
         groups[rows] = best.groups
     assert best is not None
-    if best.groups.any() or limits.most(ROWS, int(best.stages.max()) + 1) == 1:
+    if best.groups.any() or limits.most(ROWS, best.n_stages) == 1:
         return best
     return with_faint_groups(steps, best, seed)
+
+
+def _sample_sizes(series: int, length: int) -> list[int]:
+    """Growing, up to all the series."""
+    sizes, least = [series], max(_FIRST_SERIES, _FIRST_CELLS // length)
+    while sizes[0] > 2 * least:
+        sizes.insert(0, max(least, sizes[0] // _GROWTH))
+    return sizes
 
 
 def _score(board: Checkerboard) -> float:
@@ -60,7 +66,8 @@ class _Climber:
         series, length = self._steps.shape
         one, whole = np.zeros(series, np.int64), np.zeros(length, np.int64)
         starts = [Checkerboard(one, whole, -np.inf)]
-        for windows in sorted({1, min(_WINDOWS, length), length}):
+        finest = min(length, _MOST_FEATURES // len(self._steps.base))
+        for windows in sorted({1, min(_WINDOWS, length), finest}):
             tallies = self._steps.tallies(ROWS, np.arange(length) * windows // length)
             starts.append(Checkerboard(split(tallies, one), whole, -np.inf))
             if windows == _WINDOWS:
@@ -69,15 +76,11 @@ class _Climber:
 
     def jolted(self, best: Checkerboard) -> Checkerboard:
         """Climb again with one group cut in two: a new group may pay only with a new stage."""
-        while 1 < (best.groups.max() + 1) * (best.stages.max() + 1) <= _MOST_JOLTED_BLOCKS:
+        while 1 < best.n_groups * best.n_stages <= _MOST_JOLTED_BLOCKS:
             tallies = self._steps.tallies(ROWS, best.stages).with_strength(best.strength)
             halves = split(tallies, best.groups) + len(best.groups)
-            starts = [
-                replace(
-                    best, groups=renumbered(np.where(best.groups == group, halves, best.groups))
-                )
-                for group in range(best.groups.max() + 1)
-            ]
+            cuts = (np.where(best.groups == g, halves, best.groups) for g in range(best.n_groups))
+            starts = [replace(best, groups=renumbered(groups)) for groups in cuts]
             better = max(in_parallel(self.climb, starts, "Searching"), key=_score)
             if better.score < best.score + GAIN:
                 break
@@ -85,6 +88,7 @@ class _Climber:
         return best
 
     def climb(self, board: Checkerboard) -> Checkerboard:
+        """Regroup each axis in turn, for as long as the score rises."""
         board = replace(board, score=-np.inf)
         for _ in range(_ROUNDS):
             key = board.groups.tobytes(), board.stages.tobytes(), board.strength
@@ -93,7 +97,7 @@ class _Climber:
             after = self._rounds[key]
             if after.score < board.score + GAIN:
                 break
-            counts = {"groups": int(after.groups.max()) + 1, "stages": int(after.stages.max()) + 1}
+            counts = {"groups": after.n_groups, "stages": after.n_stages}
             same = (after.groups == board.groups).all() and (after.stages == board.stages).all()
             board = replace(after, trace=(*board.trace, {"score": after.score, **counts}))
             if same:
@@ -104,7 +108,7 @@ class _Climber:
         """The stages, then the strength of the base, then the groups."""
         report_progress("Refining", 0, 1)
         groups, stages, strength = board.groups, board.stages, board.strength
-        if groups.min() >= 0:
+        if groups.min() >= 0:  # series from beyond the sample are placed first
             tallies = self._steps.tallies(COLUMNS, groups).with_strength(strength)
             stages = self._axis(COLUMNS, tallies, groups).regrouped(stages).labels
         tallies = self._steps.tallies(ROWS, stages)

@@ -17,9 +17,10 @@ def split(tallies: Tallies, labels: Indices) -> Indices:
     counts = csr_array(tallies.rows, shape=(len(tallies), len(tallies.base)))
     sides = np.zeros(len(labels), np.int64)
     for members in members_of(labels):
-        sides[members] = (
-            _halves(tallies, counts[members]) if len(members) > 2 else range(len(members))
-        )
+        if len(members) > 2:
+            sides[members] = _halves(tallies, counts[members])
+        else:
+            sides[members[1:]] = 1
     return renumbered(2 * labels + sides)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from trilode.model.blocks import Blocks
 from trilode.model.chains import MAX_MATRIX_ENTRIES
 from trilode.model.data import MISSING_CODE, Layout, natural_order, numbers_as_symbols
 from trilode.model.errors import SettingError, TrilodeError, note
+from trilode.model.solution import Label, plain_labels
 from trilode.prepare.binning import bin_edges, bin_names
 
 if TYPE_CHECKING:
@@ -60,10 +61,7 @@ class Variable:
         known = {symbol: digit for digit, symbol in enumerate(self.symbols)}
         table = np.array([*(known.get(s, MISSING_CODE) for s in alphabet), MISSING_CODE], np.int32)
         digits: Array = table[values]
-        if (
-            len(set(alphabet) - set(known))
-            and (lost := np.unique(values[(digits < 0) & (values >= 0)])).size
-        ):
+        if (lost := np.unique(values[(digits < 0) & (values >= 0)])).size:
             note(f"unknown states count as gaps: {listing([alphabet[code] for code in lost])}")
         return digits
 
@@ -146,6 +144,18 @@ class Coding:
         return states
 
 
+def on_calendar(states: Array, data: xr.DataArray, times: Mapping[int, Label]) -> Array:
+    """The data's states, moved so that its times stand where `times` has them, if it has any."""
+    labels = Layout.of(data).labels(-1)
+    places = {str(label): place for place, label in times.items()}
+    for own, label in enumerate([] if labels is None else map(str, plain_labels(labels))):
+        if label in places:
+            late = places[label] - own
+            before = np.full((len(states), max(late, 0)), MISSING_CODE, states.dtype)
+            return np.hstack([before, states[:, max(-late, 0) :]])
+    return states
+
+
 def variable_names(data: xr.DataArray) -> list[str]:
     return ["value"] if data.ndim == 2 else Layout.of(data).names(1)
 
@@ -160,6 +170,7 @@ def _variables(data: xr.DataArray) -> tuple[list[str], list[Array], list[str] | 
 
 
 def _are_states(values: Floats) -> bool:
+    """Whether they are a few whole numbers. The first series alone rules out most measurements."""
     if (np.rint(values[0]) != values[0])[np.isfinite(values[0])].any():
         return False
     distinct = np.unique(values[np.isfinite(values)])

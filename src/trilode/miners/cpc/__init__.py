@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
+from trilode.io.reading import listing
 from trilode.miners.method import Findings, Method
 from trilode.model.arrays import Indices, members_of
 from trilode.model.cluster import Cluster
+from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError, note, tell
 from trilode.model.settings import Count, Number
 from trilode.model.solution import Solution
@@ -73,20 +75,25 @@ class CPCMethod(Method):
     @classmethod
     def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
         """Columns and values are matched by name. A value that is new casts no vote."""
-        from trilode.metrics.frequent.items import Items
+        from trilode.metrics.frequent.items import Items, column_names
         from trilode.miners.cpc.ballot import Ballot
 
         if not len(solution):
             return np.full(len(data), -1)
         edges = solution.details[EDGES]
+        mined = [(column, value) for column, value in solution.details["items"]]
+        given = column_names(Layout.of(data))
+        if absent := sorted({column for column, _ in mined} - set(given)):
+            raise TrilodeError(
+                f"these rows lack the mined columns {listing(absent, 5)}; "
+                f"they have {listing(given, 5)}"
+            )
         data = as_categories(data, edges)
         if any(own != edges.get(name) for name, own in data.attrs.get(EDGES, {}).items()):
             raise TrilodeError(
                 "these rows have other bins than the mined ones; give the table itself"
             )
-        items = Items.of(data).renamed(
-            [(column, value) for column, value in solution.details["items"]]
-        )
+        items = Items.of(data).renamed(mined)
         labels = Ballot.from_json(solution.details["ballot"]).labels(items)
         return np.where(labels < len(solution), labels, -1)
 
@@ -95,20 +102,22 @@ class CPCMethod(Method):
         from trilode.miners.cpc.search import Search
 
         rows, share = len(items.cells), self.min_support
-        search = Search(
-            items, share and (share if share < 1 else share / rows), self.max_patterns, self.seed
-        )
+        if share is not None and share >= 1:
+            share /= rows
+        search = Search(items, share, self.max_patterns, self.seed)
         count = self.n_clusters or search.best_count(self.starts)
         if self.n_clusters is None:
             tell(
                 f"chose {count} cluster{'s' * (count > 1)}, as one more would explain too little "
                 "for what it costs; n_clusters sets another count"
             )
-        for tried in range(min(count, rows // 2), 1, -1):
+        tried = min(count, rows // 2)
+        while tried > 1:
             if self.refine:
                 ballot = search.refined(tried, self.starts, self.normalise)
             else:
                 ballot = search.plain(tried, self.starts, bool(self.normalise))
             if ballot:
                 return ballot
-        return Ballot(np.zeros((1, 1), np.int64), np.zeros((1, 1)), np.zeros(1))
+            tried -= max(1, tried // 10)  # too few patterns are apart, and each try is costly
+        return Ballot.of_one_cluster()

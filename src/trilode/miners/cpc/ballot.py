@@ -23,6 +23,10 @@ class Ballot:
     """Patterns x clusters."""
     head_starts: Floats
 
+    @classmethod
+    def of_one_cluster(cls) -> Ballot:
+        return cls(np.zeros((1, 1), np.int64), np.zeros((1, 1)), np.zeros(1))
+
     def labels(self, items: Items) -> Indices:
         """The cluster with the most votes, or -1 for a row with no value at all."""
         step = min(MOST_LISTED_ROWS, _BITS_PER_JOB // max(1, len(self.patterns)) + 1)

@@ -60,17 +60,19 @@ class Classes:
 
     def _round(self, items: Items) -> tuple[Classes, Floats]:
         votes = self.votes(items)
-        step = min(
-            _MOST_ROWS_PER_JOB, 256 + _SUMS_PER_JOB // (self.sizes.size * items.cells.shape[1])
-        )
+        sums_per_row = self.sizes.size * items.cells.shape[1]
+        step = min(_MOST_ROWS_PER_JOB, 256 + _SUMS_PER_JOB // sums_per_row)
 
         def on_rows(start: int) -> tuple[Floats, Floats, Floats]:
             cells = items.cells[start : start + step]
             shares, fits = shares_and_fits(scores(cells, *votes))
             return _counts(cells, shares, len(items)), shares.sum(0, float), fits.sum(0, float)
 
-        parts = in_parallel(on_rows, range(0, len(items.cells), step), "Refining")
-        counts, sizes, fit = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+        counts, sizes, fit = map(np.zeros, (self.counts.shape, self.sizes.shape, len(self.sizes)))
+        for part in in_parallel(on_rows, range(0, len(items.cells), step), "Refining"):
+            counts += part[0]
+            sizes += part[1]
+            fit += part[2]
         return Classes(counts, sizes), fit
 
 

@@ -40,7 +40,7 @@ class Search:
             return None
         steps, seed_sets = started
         owners, votes = starts.votes_from(steps, min(seed_sets, key=steps.connection), normalise)
-        head_starts = np.zeros(count)
+        head_starts = np.zeros(count)  # a row with no vote goes where most rows go
         head_starts[np.bincount(steps.assigned(owners, votes, count)).argmax()] = 1e-12
         voting = votes > 0 if votes.any() else votes == 0
         table = np.eye(count)[owners] * votes[:, None]
@@ -78,6 +78,7 @@ class Search:
     def _started(
         self, sample: Items, count: int, n_starts: int, *, thin: bool
     ) -> tuple[Steps, list[list[int]]] | None:
+        """The steps and their sets of seeds, lowering an automatic support until there are any."""
         rows = len(sample.cells)
         support = starts.first_support(rows, count)
         while True:
@@ -106,9 +107,8 @@ class Search:
             lambda own: starts.refined_labellings(steps, own, normalise), seed_sets, "Growing"
         )
         distinct = {renumbered(labels).tobytes(): labels for pair in each for labels in pair}
-        classes = Classes.of(sample, np.array(list(distinct.values())), count).fitted(
-            sample, _FIRST_ROUNDS
-        )
+        classes = Classes.of(sample, np.array(list(distinct.values())), count)
+        classes = classes.fitted(sample, _FIRST_ROUNDS)
         labellings = scores(sample.cells, *classes.votes(sample)).argmax(axis=2).T
         fits = shares_and_fits(scores(sample.cells, *classes.votes(sample, 0)))[1].T.astype(float)
         filled = np.array([np.count_nonzero(np.bincount(labels)) for labels in labellings])

@@ -51,15 +51,17 @@ def most_surprising(patterns: Patterns, items: Items) -> Patterns:
 
 def seed_sets(steps: Steps, count: int, starts: int, seed: int) -> list[list[int]]:
     """From random first seeds, and improved in every other start. Each set comes once."""
-    firsts = stream(seed, "first seeds").permutation(len(steps.patterns))[
-        : _TRIES_PER_START * starts
-    ]
+    firsts = stream(seed, "first seeds").permutation(len(steps.patterns))
+    tries = list(enumerate(firsts[: _TRIES_PER_START * starts].tolist()))
+
+    def seeds_of(attempt: tuple[int, int]) -> list[int] | None:
+        number, first = attempt
+        return steps.seeds(first, count, improve=number % 2 == 0)
+
     found: list[list[int]] = []
-    tries = list(enumerate(firsts.tolist()))
     while tries and len(found) < starts:
         batch, tries = tries[: starts - len(found)], tries[starts - len(found) :]
-        tried = in_parallel(lambda t: steps.seeds(t[1], count, t[0] % 2 == 0), batch, "Seeding")
-        found += filter(None, tried)
+        found += filter(None, in_parallel(seeds_of, batch, "Seeding"))
     return list({frozenset(seeds): seeds for seeds in found}.values())
 
 
@@ -70,18 +72,22 @@ def votes_from(steps: Steps, seeds: list[int], normalise: bool) -> tuple[Indices
 
 def refined_labellings(steps: Steps, seeds: list[int], normalise: bool | None) -> list[Indices]:
     """Steps 2 to 4, and then 3 and 4 again from their result for as long as that helps."""
-    count, grown, labellings = len(seeds), _grown_overlaps(steps, seeds), []
-    for first in (False, True) if normalise is None else (normalise,):
-        best, shared, merit = None, grown, (0, 0.0)
-        for turn in range(1 + (_ROUNDS if steps.patterns.n_rows < _MANY_ROWS else _ROUNDS_OF_MANY)):
-            labels = steps.assigned(*steps.votes(shared, first or turn > 0), count)
-            shared = steps.patterns.within(labels, count)
-            own = int(np.count_nonzero(np.bincount(labels))), steps.association(shared)
-            if own <= (merit[0], merit[1] * STRICTLY):
-                break
-            best, merit = labels, own
-        labellings.append(labels if best is None else best)
-    return labellings
+    shared = _grown_overlaps(steps, seeds)
+    ways = (False, True) if normalise is None else (normalise,)
+    return [_refined(steps, shared, way) for way in ways]
+
+
+def _refined(steps: Steps, shared: Indices, normalise: bool) -> Indices:
+    """More clusters with rows are better, and then a higher association. Repeats normalise."""
+    count, best, merit = len(shared), np.empty(0, np.int64), (0, 0.0)
+    for turn in range(1 + (_ROUNDS if steps.patterns.n_rows < _MANY_ROWS else _ROUNDS_OF_MANY)):
+        labels = steps.assigned(*steps.votes(shared, normalise or turn > 0), count)
+        shared = steps.patterns.within(labels, count)
+        own = int(np.count_nonzero(np.bincount(labels))), steps.association(shared)
+        if own <= (merit[0], merit[1] * STRICTLY):
+            break
+        best, merit = labels, own
+    return best
 
 
 def _grown_overlaps(steps: Steps, seeds: list[int]) -> Indices:

@@ -28,16 +28,18 @@ class Steps:
 
     def seeds(self, first: int, count: int, improve: bool) -> list[int] | None:
         """Patterns that are as little connected as can be, or None if too few are apart."""
-        seeds = [first]
+        densities = functools.cache(self.densities)  # many seeds do not fit in the shared cache
+        seeds, worst = [first], np.zeros(len(self.patterns))
         while len(seeds) < count:
-            worst = self._worst(seeds)
+            worst = np.maximum(worst, densities(seeds[-1]))
             if np.isinf(worst.min()):
                 return None
             seeds.append(int(worst.argmin()))
         for _ in range(_PASSES * improve):
             before = list(seeds)
             for place in range(count):
-                worst = self._worst(seeds[:place] + seeds[place + 1 :])
+                others = seeds[:place] + seeds[place + 1 :]
+                worst = functools.reduce(np.maximum, map(densities, others))
                 if worst.min() * STRICTLY < worst[seeds[place]]:
                     seeds[place] = int(worst.argmin())
             if seeds == before:
@@ -46,7 +48,8 @@ class Steps:
 
     def connection(self, seeds: list[int]) -> float:
         """The highest mutual pattern density among the seeds."""
-        return max(float(self._worst(seeds[:n])[seeds[n]]) for n in range(1, len(seeds)))
+        later = (self.densities(seed)[seeds[n:]] for n, seed in enumerate(seeds[:-1], 1))
+        return float(max(map(np.max, later)))
 
     def grown(self, seeds: list[int]) -> tuple[Array, list[list[int]]]:
         """Each cluster's rows and its group of patterns, once the most connected have joined."""
@@ -94,10 +97,6 @@ class Steps:
         inside = shared**2 @ (self.weights / self.patterns.supports)
         volumes = shared @ self.weights
         return float(np.mean(inside / np.where(volumes > 0, volumes, 1)))
-
-    def _worst(self, seeds: list[int]) -> Floats:
-        worst: Floats = functools.reduce(np.maximum, map(self.densities, seeds))
-        return worst
 
     def _densities(self, seed: int) -> Floats:
         """Its mutual pattern density with each pattern; infinite unless the two are apart."""

@@ -54,7 +54,7 @@ class TriGenMethod(Method):
     def search(self, data: xr.DataArray) -> list[Cluster]:
         from trilode.miners.trigen import evolution  # loads Numba
 
-        cube = Cube.of(data, "trigen", lacking=1)
+        cube = Cube.of(data, "trigen", lacking=1, squares=self.fitness == "msr3d")
         bounds = self._bounds(cube)
         if not cube.holds(bounds[0]):
             return []

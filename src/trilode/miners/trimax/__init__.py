@@ -36,7 +36,7 @@ class TrimaxMethod(Method):
         from trilode.metrics.coherence.residues import msr
         from trilode.miners.trimax import steps  # loads Numba
 
-        cube = Cube.of(data, "trimax", lacking=2)
+        cube = Cube.of(data, "trimax", lacking=2, squares=True)
         values, least = cube.values, cube.lengths(self.min_shape, (2, 2, 2))
         if not cube.holds(least) or np.isnan(values).all():
             return []
