@@ -1,8 +1,9 @@
 """Judge clusters by the data alone: coherence, TRIQ, enrichment, and what chance would score."""
 
 import functools
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,24 +67,40 @@ class Judge:
         return self._scoring.model_dump(mode="json") | chosen | enrichment
 
     def records(self, clusters: Sequence[Cluster]) -> list[dict[str, Any]]:
-        records = []
-        boxes = [cluster.indices for cluster in clusters]
-        for (rows, *others), cells in zip(boxes, self._source.cells(boxes), strict=True):
-            box = rows, *[np.zeros(1, np.int64)] * self._flat, *others
-            records.append(self._record(box, cells[:, None] if self._flat else cells))
-            report_progress("Scoring", len(records), len(clusters))
+        # Small clusters cost mostly NumPy's overhead, so those of one shape are measured together.
+        order = sorted(range(len(clusters)), key=lambda rank: clusters[rank].shape)
+        cells = self._source.cells([clusters[rank].indices for rank in order])
+        by_rank: dict[int, dict[str, Any]] = {}
+        for shape, alike in itertools.groupby(order, lambda rank: clusters[rank].shape):
+            while ranks := list(itertools.islice(alike, _blocks_per_job(shape))):
+                boxes = [clusters[rank].indices for rank in ranks]
+                stack = np.stack([next(cells) for _ in ranks])
+                by_rank.update(zip(ranks, self._alike(boxes, stack), strict=True))
+                report_progress("Scoring", len(by_rank), len(clusters))
+        records = [by_rank[rank] for rank in range(len(clusters))]
         tested = [record for record in records if record["trisig_p"] is not None]
         adjusted = benjamini_hochberg(np.array([record["trisig_p"] for record in tested]))
         for record, p in zip(tested, adjusted.tolist(), strict=True):
             record["trisig_p_fdr"] = p
         return records
 
-    def _record(self, box: Box, cells: Array) -> dict[str, Any]:
-        shape = tuple(map(len, box))
-        blocks = _as_numbers([cells])
-        measures, pattern = self._coherence(blocks)
+    def _alike(self, boxes: list[Box], cells: Array) -> Iterator[dict[str, Any]]:
+        """The records of clusters of one shape, given the stack of their cells."""
+        if self._flat:
+            boxes = [(rows, np.zeros(1, np.int64), times) for rows, times in boxes]
+            cells = cells[:, :, None]
+        blocks = _as_numbers(cells)
+        measures, patterns = self._coherence(blocks)
         if self._numeric:
-            measures["peq"], measures["spq"] = np.array(correlation.peq_spq(blocks[0]))[:, None]
+            measures["peq"], measures["spq"] = np.array(list(map(correlation.peq_spq, blocks))).T
+        for i, box in enumerate(boxes):
+            own = {name: values[i : i + 1] for name, values in measures.items()}
+            yield self._record(box, cells[i], own, patterns[i])
+
+    def _record(
+        self, box: Box, cells: Array, measures: Measures, pattern: Pattern | None
+    ) -> dict[str, Any]:
+        shape = cells.shape
         biology: dict[str, Any] = {}
         measures["bioq"] = np.array([np.nan])
         if self._enricher:
@@ -94,7 +111,7 @@ class Judge:
         measures["triq"] = triq.triq(measures, self._weights)
         log_p = self._trisig.log_p(box, cells)
         record: dict[str, Any] = {name: _plain(value[0]) for name, value in measures.items()}
-        code = pattern[0] and pattern[0].code[:: 1 + self._flat]
+        code = pattern and pattern.code[:: 1 + self._flat]
         record |= {"best_pattern": code, "trisig_p": _plain(math.exp(log_p))}
         record |= {"trisig_log10_p": _plain(log_p / math.log(10)), "trisig_p_fdr": None}
         undefined = {
@@ -132,15 +149,15 @@ class Judge:
         drawn = self._by_chance((min(rows, affordable, len(self._values)), *shape[1:]))
         drawn = drawn | {"tqi": drawn["msr"] / math.prod(shape), "bioq": self._bioq_by_chance(rows)}
         drawn["triq"] = triq.triq(drawn, self._weights)
-        levels = {}
+        levels: dict[str, float | None] = {}
         for name, scores in drawn.items():
             own, scores = record[name], scores[np.isfinite(scores)]
-            known = own is not None and len(scores) > 0
-            level = np.isclose(scores, own, rtol=1e-9, atol=0) if known else scores
-            levels[f"{name}_chance"] = float(scores.mean()) if known else None
-            levels[f"{name}_percentile"] = (
-                100 * float(np.where(level, 0.5, scores < own).mean()) if known else None
-            )
+            levels[f"{name}_chance"] = levels[f"{name}_percentile"] = None
+            if own is not None and len(scores):
+                tied = np.abs(scores - own) <= 1e-9 * abs(own)
+                below = np.count_nonzero(~tied & (scores < own)) + np.count_nonzero(tied) / 2
+                levels[f"{name}_chance"] = float(scores.sum() / len(scores))
+                levels[f"{name}_percentile"] = 100 * float(below / len(scores))
         return levels
 
     def _drawn_indices(
@@ -155,12 +172,12 @@ class Judge:
         draws = self._scoring.draws
         if not self._numeric:
             return {name: np.full(draws, np.nan) for name in COHERENCE}
-        step = max(1, _CELLS_PER_JOB // math.prod(shape))
+        step = _blocks_per_job(shape)
 
         def measure(start: int) -> Measures:
             some = range(start, min(draws, start + step))
             boxes = ((self._indices(d, *pair) for pair in enumerate(shape)) for d in some)
-            blocks = _as_numbers([self._values[np.ix_(*box)] for box in boxes])
+            blocks = _as_numbers(np.stack([self._values[np.ix_(*box)] for box in boxes]))
             measures = self._coherence(blocks)[0]
             rng = stream(self._scoring.seed, "chance pairs", start)
             measures["peq"], measures["spq"] = correlation.sampled_peq_spq(
@@ -196,10 +213,12 @@ class Judge:
         return "too few cells have a value, or the values are too large"
 
 
-def _as_numbers(blocks: Sequence[Array]) -> Floats:
-    cells = np.stack(blocks).astype(np.float64, copy=False)
-    cells[np.isinf(cells)] = np.nan
-    return cells
+def _blocks_per_job(shape: tuple[int, ...]) -> int:
+    return max(1, _CELLS_PER_JOB // math.prod(shape))
+
+
+def _as_numbers(cells: Array) -> Floats:
+    return np.where(np.isinf(cells), np.nan, cells).astype(np.float64, copy=False)
 
 
 def _plain(number: float) -> float | None:

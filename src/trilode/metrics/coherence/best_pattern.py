@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trilode.metrics.coherence.residues import PER_AXIS, left_over
-from trilode.model.arrays import Array, Floats
+from trilode.model.arrays import Array, Floats, Mask
 from trilode.model.pattern import Pattern
 
 CELLS = (1, 2, 3)
@@ -22,7 +22,7 @@ def best_patterns(blocks: Floats) -> tuple[list[Pattern | None], Floats]:
     weights, counts = seen.astype(np.float64), seen.sum(CELLS)
     values = np.where(seen, blocks, 0)
     values = _quotient(values, np.abs(values).max(CELLS, keepdims=True), 0)
-    codes, left = zip(*_value_fits(values, weights, bool(seen.all())), strict=True)
+    codes, left = zip(*_value_fits(values, weights, counts == seen[0].size), strict=True)
     patterns = [Pattern(code) for code in codes]
     total = np.where(left[0] > 1e-26 * counts, left[0], 0)
     shares = _quotient(np.array(left), total, 0).clip(0, 1)
@@ -44,7 +44,7 @@ def best_patterns(blocks: Floats) -> tuple[list[Pattern | None], Floats]:
     return known, np.where(counts > 1, 1 - unexplained, np.nan)
 
 
-def _value_fits(values: Floats, weights: Floats, complete: bool) -> list[tuple[str, Floats]]:
+def _value_fits(values: Floats, weights: Floats, complete: Mask) -> list[tuple[str, Floats]]:
     """Each value pattern with its residual sum of squares, the constant first."""
     level = _quotient(_margin(values, CELLS), _margin(weights, CELLS), 0)
     spread = (values - level) * weights
@@ -63,8 +63,8 @@ def _value_fits(values: Floats, weights: Floats, complete: bool) -> list[tuple[s
         if len(varying) > 1:
             effects = PER_AXIS[np.array(varying) - 1]
             left = [
-                left_over(m.copy(), np.ascontiguousarray(w), effects, complete)
-                for m, w in zip(means, counts, strict=True)
+                left_over(m.copy(), np.ascontiguousarray(w), effects, even)
+                for m, w, even in zip(means, counts, complete, strict=True)
             ]
             fits.append((code.replace("N", "A"), within + left))
             product = _less_a_product(means + level, counts)

@@ -73,7 +73,7 @@ def _spans(count: int, partners: int, per_job: int) -> list[range]:
 
 def _whole_pairs(profiles: Floats, copies: Array) -> float:
     """The sum over all pairs, where each profile stands for several equal ones."""
-    varying = np.ptp(profiles, axis=1) > 0
+    varying = profiles.max(axis=1) > profiles.min(axis=1)
     units, copies = profiles[varying], copies[varying].astype(np.float64)
     units /= np.abs(units).max(axis=1, keepdims=True, initial=0)  # squares must not overflow
     units -= units.mean(axis=1, keepdims=True)
