@@ -133,7 +133,8 @@ def test_dates_in_any_spelling_are_the_same_dates_in_order(read, spelling):
         (LONG.encode("utf-16"), "not UTF-8"),
         (gzip.compress(LONG.encode())[:-20], "damaged or cut short"),
         ("gene,dose,time,value\n", "a header but no rows"),
-        ("", "found no table"),
+        ("", "it is empty"),
+        ("words", "found no table"),
     ],
 )
 def test_what_is_wrong_or_ambiguous_is_named(read, table, message):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trilode.io.files import refusing_damage
 from trilode.model.arrays import Array, Box
 from trilode.model.coerce import as_data
 from trilode.model.data import Layout, check_cells
@@ -81,4 +83,5 @@ class CellSource:
         return range(0, len(self.data), self._step)
 
     def _rows(self, start: int) -> Array:
-        return as_data(self.data[start : start + self._step]).to_numpy()
+        with refusing_damage("store") if self.data.encoding.get("chunks") else nullcontext():
+            return as_data(self.data[start : start + self._step]).to_numpy()

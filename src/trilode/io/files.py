@@ -34,6 +34,17 @@ def about(path: Path | str) -> Iterator[None]:
         raise TrilodeError(f"{path}: {error.strerror or error}") from None
 
 
+@contextmanager
+def refusing_damage(what: str) -> Iterator[None]:
+    """Around a library that decodes a binary format, and fails on damage in any number of ways."""
+    try:
+        yield
+    except (TrilodeError, MemoryError, PermissionError, Warning):
+        raise
+    except Exception as error:
+        raise TrilodeError(f"this is not a whole {what} ({error!s:.200})") from None
+
+
 def ending_of(path: Path) -> str:
     """In lower case, and without a last .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
@@ -54,7 +65,12 @@ def _check_unpacked(size: int, packed: int) -> None:
 
 
 def read_bytes(path: Path) -> bytes:
-    """The file's content, unpacked if it is gzipped."""
+    """A text file's content, unpacked if it is gzipped, with a line feed at the end of a line."""
+    content = _unpacked(path)
+    return content if b"\n" in content else content.replace(b"\r", b"\n")
+
+
+def _unpacked(path: Path) -> bytes:
     packed = path.stat().st_size
     _check_unpacked(packed, packed)
     content = path.read_bytes()
@@ -76,12 +92,9 @@ def check_archive(path: Path) -> None:
     """Refuse a zip file (.xlsx, .npz) that would unpack past the limits."""
     if path.suffix.lower() == ".xls":  # the one workbook that is not a zip file
         return
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-    except zipfile.BadZipFile:
-        raise TrilodeError(f"this is not a whole {path.suffix} file") from None
-    _check_unpacked(size, path.stat().st_size)
+    packed = path.stat().st_size
+    with refusing_damage(f"{path.suffix} file"), zipfile.ZipFile(path) as archive:
+        _check_unpacked(sum(member.file_size for member in archive.infolist()), packed)
 
 
 def decoded(content: bytes) -> str:
@@ -118,7 +131,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 def check_free(targets: Sequence[Path], *, force: bool) -> None:
     """Refuse to write over anything without `force`, and over a folder that is not a store."""
     for target in targets:
-        if target.is_dir() and not is_store(target):
+        with about(target):  # even looking can be forbidden
+            is_folder = target.is_dir() and not is_store(target)
+        if is_folder:
             raise TrilodeError(f"{target} is a folder; choose another name")
         if target.exists() and not force:
             raise TrilodeError(f"{target} already exists; use --force (force=True) to replace it")

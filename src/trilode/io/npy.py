@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-import zipfile
-import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib import format as npy_format
+from numpy.lib.npyio import NpzFile
 
-from trilode.io.files import check_archive
+from trilode.io.files import check_archive, refusing_damage
 from trilode.io.reading import Reading, listing
 from trilode.model.blocks import Blocks
 from trilode.model.coerce import as_array
 from trilode.model.data import check_cells, codes_as_numbers
-from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.errors import note, tell
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
 def read_npy(path: Path) -> xr.DataArray:
-    try:
+    with refusing_damage(".npy file of numbers or text"):
         mapped = npy_format.open_memmap(path, mode="r")  # checks the size, and never unpickles
-    except (ValueError, EOFError) as error:
-        raise TrilodeError(f"this is not a whole .npy file of numbers or text ({error})") from None
     check_cells(mapped.shape)
     return as_array(np.array(mapped))
 
@@ -36,15 +33,13 @@ def read_npz(path: Path, reading: Reading) -> xr.DataArray:
 
     check_archive(path)
     arrays, pickled = {}, []
-    try:
-        with np.load(path, allow_pickle=False) as archive:
-            for name in archive.files:
-                try:
-                    arrays[name] = np.asarray(archive[name])
-                except ValueError:
-                    pickled.append(name)
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise TrilodeError(f"this is not a whole .npz file ({error})") from None
+    with refusing_damage(".npz file"), path.open("rb") as file:
+        archive = NpzFile(file, allow_pickle=False)
+        for name in archive.files:
+            try:
+                arrays[name] = np.asarray(archive[name])
+            except ValueError:
+                pickled.append(name)
     if pickled:
         note(f"left out {listing(pickled)}: only whole arrays of numbers or text are read")
     data = as_array(arrays[chosen_array({k: v.ndim for k, v in arrays.items()}, reading)])

@@ -6,7 +6,6 @@ xarray writes the coordinates. The values follow block by block through the form
 import contextlib
 import json
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,13 +15,14 @@ import xarray as xr
 
 from trilode.io.arrange import arranged
 from trilode.io.cell_source import LARGE
+from trilode.io.files import refusing_damage
 from trilode.io.memory import chosen_array
 from trilode.io.reading import Reading
 from trilode.io.solution_json import json_value
 from trilode.model.blocks import Blocks, rows_per_block
 from trilode.model.coerce import as_array, axis_names
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, note
 
 FORMAT_VERSION = 1
 VARIABLE = "values"
@@ -36,7 +36,9 @@ def write_zarr(path: Path, blocks: Blocks) -> None:
     import zarr
 
     layout = _storable(blocks.layout)
-    _coordinates(layout).to_zarr(path, mode="w-", zarr_format=3, consolidated=False)
+    _coordinates(layout).to_zarr(
+        path, mode="w-", zarr_format=3, consolidated=False, write_empty_chunks=True
+    )
     chunks = [min(layout.shape[0], rows_per_block(layout.shape) * _BLOCKS_PER_CHUNK)]
     chunks += layout.shape[1:]
     while np.prod(chunks) > _MAX_CHUNK_CELLS:
@@ -50,6 +52,7 @@ def write_zarr(path: Path, blocks: Blocks) -> None:
         fill_value=-1 if layout.symbolic else np.nan,
         dimension_names=layout.dims,
         attributes=_attributes(layout),
+        config={"write_empty_chunks": True},
     )
     blocks.store(array, path, _BLOCKS_PER_CHUNK)
     with warnings.catch_warnings():
@@ -117,6 +120,8 @@ def opened(path: Path, reading: Reading) -> xr.DataArray:
             return bare
         dataset = stack.enter_context(xr.open_dataset(path, **options))
         data = dataset[chosen_array({str(k): v.ndim for k, v in dataset.items()}, reading)]
+        if path.is_dir() and data.name == VARIABLE and _ATTRIBUTE in data.attrs:
+            _note_absent_chunks(path)
         contents = json.loads(data.attrs.pop(_ATTRIBUTE, "{}"))
         if contents.get("version", FORMAT_VERSION) > FORMAT_VERSION:
             raise TrilodeError(f"it has format version {contents['version']}; upgrade trilode")
@@ -127,15 +132,20 @@ def opened(path: Path, reading: Reading) -> xr.DataArray:
         return data
 
 
-@contextlib.contextmanager
-def _refusing_damage(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except TrilodeError:
-        raise
-    except (OSError, ValueError, KeyError, RuntimeError) as error:
-        what = "Zarr store" if path.is_dir() else "NetCDF file"
-        raise TrilodeError(f"this is not a whole {what} ({error!s:.200})") from None
+def _refusing_damage(path: Path) -> contextlib.AbstractContextManager[None]:
+    return refusing_damage("Zarr store" if path.is_dir() else "NetCDF file")
+
+
+def _note_absent_chunks(path: Path) -> None:
+    """Zarr takes an absent chunk for an empty one, but we write them all."""
+    import zarr
+
+    for name, array in zarr.open_group(str(path), mode="r", use_consolidated=False).arrays():
+        if absent := array.nchunks - array.nchunks_initialized:
+            note(
+                f"{path.name} lacks {absent:,} of the {array.nchunks:,} chunks of {name!r}, which "
+                "are read as empty; was it copied whole?"
+            )
 
 
 def _bare_array(path: Path) -> xr.DataArray | None:

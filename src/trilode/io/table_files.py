@@ -146,7 +146,7 @@ def _parquet(path: Path) -> Table:
             width = len(pl.read_parquet_schema(file))
             check_cells((pl.scan_parquet(file).select(pl.len()).collect().item(), width))
             frame = pl.read_parquet(file)
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise TrilodeError(f"this is not a whole Parquet file ({error!s:.80})") from None
     index = "__index_level_0__"  # where pandas keeps row names
     if index in frame.columns:

@@ -106,6 +106,8 @@ def from_column(data: xr.DataArray, name: str) -> Solution:
             alphabet = layout.alphabets[column % len(layout.alphabets)]
             labels = np.array([*alphabet, None], object)[data.to_numpy()[:, column]]
     truth = from_labels(labels, layout)
+    if not len(truth):
+        raise TrilodeError(f"{name} is empty, so holds no classes")
     if len(truth) > max(2, len(data) / 2):
         raise TrilodeError(
             f"{name} has {len(truth):,} values in {len(data):,} rows, so holds no classes"

@@ -1,5 +1,7 @@
 """How well blocks agree with a Markov truth. Only the cells that hold a step count."""
 
+import contextlib
+
 import numpy as np
 from scipy.special import xlogy
 
@@ -18,8 +20,7 @@ def is_markov(truth: Solution) -> bool:
 
 def agreement(found: Solution, truth: Solution, data: Blocks | None) -> dict[str, float | None]:
     """Accuracy and F1 need each block's counts: from the data, or else from the solution."""
-    matrices, names = np.array(truth.details["processes"]), truth.details["states"]
-    order = order_of(*matrices.shape[1:])
+    matrices, names, order, true = _processes(truth)
     ours, theirs = _painted(found), _painted(truth)
     if data is None:
         lengths = np.array(truth.details.get("lengths", [ours.shape[1]] * len(ours)))
@@ -30,13 +31,15 @@ def agreement(found: Solution, truth: Solution, data: Blocks | None) -> dict[str
         counts = block_counts(
             step_codes(states, len(names), order), ours, len(found), len(names), order
         )
+    seen = seen & (theirs >= 0)
     table = partitions.crossed(theirs[seen], ours[seen])
     scores = {"blocks": len(found), "ari": partitions.ari(table), "accuracy": None, "f1": None}
     if counts is None or not table.any():
         return scores
-    true = np.array([cluster.details["process"] for cluster in truth])[: len(table)]
     named = nearest_processes(counts, matrices)[: table.shape[1] - 1]
-    is_true, is_named = (np.eye(len(matrices), dtype=np.int64)[x] for x in (true, named))
+    is_true, is_named = (
+        np.eye(len(matrices), dtype=np.int64)[x] for x in (true[: len(table)], named)
+    )
     confusion, sizes = is_true.T @ table[:, :-1] @ is_named, is_true.T @ table.sum(axis=1)
     f1 = 2 * confusion.diagonal()[sizes > 0] / (sizes + confusion.sum(axis=0))[sizes > 0]
     return scores | {"accuracy": float(confusion.trace() / sizes.sum()), "f1": float(f1.mean())}
@@ -50,6 +53,17 @@ def nearest_processes(counts: Array, matrices: Floats) -> Indices:
     divergences -= np.tensordot(visits * np.log(seen), matrices, ((1, 2), (1, 2)))
     nearest: Indices = divergences.argmin(axis=1)
     return nearest
+
+
+def _processes(truth: Solution) -> tuple[Floats, list[str], int, Indices]:
+    """The matrices, their states and their order, and which of them each block follows."""
+    with contextlib.suppress(LookupError, TypeError, ValueError):
+        matrices, names = np.array(truth.details["processes"], float), truth.details["states"]
+        count, origins, states = matrices.shape
+        followed = np.arange(count)[[cluster.details["process"] for cluster in truth]]
+        if len(truth.shape) == 2 and len(names) == states and (order := order_of(origins, states)):
+            return matrices, list(map(str, names)), order, followed
+    raise TrilodeError("the truth's states and processes do not fit together; generate it again")
 
 
 def _painted(solution: Solution) -> Indices:

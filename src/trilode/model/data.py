@@ -63,9 +63,14 @@ class Layout:
     @property
     def alphabets(self) -> list[list[str]]:
         """One alphabet for all columns, or one for each."""
-        if "alphabet" in self.coords:
-            return [json.loads(text) for text in self.coords["alphabet"][1].tolist()]
-        return [list(self.attrs["alphabet"])]
+        if "alphabet" not in self.coords:
+            return [list(self.attrs["alphabet"])]
+        try:
+            return [list(json.loads(text)) for text in self.coords["alphabet"][1].tolist()]
+        except (TypeError, ValueError):
+            raise TrilodeError(
+                "the name 'alphabet' is kept for each column's symbols; rename that column or axis"
+            ) from None
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -38,7 +38,7 @@ class Solution:
 
     def __post_init__(self) -> None:
         shape = tuple(int(length) for length in self.shape)
-        if len(shape) not in (2, 3) or min(shape) < 1:
+        if len(shape) not in (2, 3) or not all(0 < length < 2**53 for length in shape):
             raise TrilodeError(f"the shape must be two or three positive lengths, not {shape}")
         object.__setattr__(self, "clusters", tuple(self.clusters))
         object.__setattr__(self, "shape", shape)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trilode.model.arrays import Floats, group_means
+from trilode.model.arrays import Array, Floats, group_means
 from trilode.model.data import Layout, alphabet_attrs
 from trilode.model.errors import TrilodeError, note, suggest, tell
 from trilode.prepare.alignment import aligned
@@ -94,13 +94,19 @@ def _log(data: xr.DataArray, words: list[str]) -> xr.DataArray:
 
 def _standardise(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     (each,) = _understood(words, ("row", "feature"))
-    values = data.to_numpy()
-    over = tuple(axis for axis in range(values.ndim) if axis != (each == "feature"))
+    over = tuple(axis for axis in range(data.ndim) if axis != (each == "feature"))
+    values, _ = _near_one(data.to_numpy(), over)
     centred = values - np.nanmean(values, over, keepdims=True)
     # Rounding can leave a constant row a spread of 1e-17, which must not be blown up.
     flat = np.nanmax(values, over, keepdims=True) == np.nanmin(values, over, keepdims=True)
     spread = np.where(flat, math.inf, np.sqrt(np.nanmean(centred**2, over, keepdims=True)))
     return Layout.of(data).holding(centred / spread)
+
+
+def _near_one(values: Floats, over: tuple[int, ...]) -> tuple[Floats, Array]:
+    """Values whose squares neither overflow nor vanish, and the powers of two that they lost."""
+    _, powers = np.frexp(np.fmax.reduce(np.abs(values), over, keepdims=True, initial=0))
+    return np.ldexp(values, -powers), powers
 
 
 def _discretise(data: xr.DataArray, words: list[str]) -> xr.DataArray:
@@ -164,7 +170,8 @@ def _top(data: xr.DataArray, words: list[str]) -> xr.DataArray:
         raise TrilodeError(
             "say how many rows to keep, as in top=2000, or what share, as in top=0.1"
         )
-    spreads = np.nan_to_num(np.nanvar(data.to_numpy().reshape(len(data), -1), axis=1), nan=-1)
+    values, powers = _near_one(data.to_numpy().reshape(len(data), -1), (1,))
+    spreads = np.nan_to_num(np.ldexp(np.nanstd(values, axis=1), powers[:, 0]), nan=-1)
     kept = max(1, round(count * len(data) if count < 1 else count))
     return data[np.sort(np.argsort(-spreads, kind="stable")[:kept])]
 

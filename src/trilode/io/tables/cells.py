@@ -20,6 +20,7 @@ _MISSING_NUMBERS = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "non
 _SPACES = r" '\u{a0}\u{202f}\u{2019}"
 _NUMBER_LIKE = rf"^[-+\u{{2212}}(<>$€£ ]*[.,]?\d[\d.,{_SPACES}]*([eE][-+]?\d+)?[%)$€£-]?$"
 _DOTTED_DATE = r"^\d+\.\d\d?\.\d+$"
+_INFINITE = r"(?i)^[-+]?inf(inity)?$"
 _SURVEY_CELLS = 2 * 10**5
 _LABEL_COLUMNS = 50
 
@@ -44,7 +45,9 @@ def survey(table: Table, most: int = 2000) -> list[Kind]:
         cells = pl.concat(table.columns[i].gather(rows).cast(pl.String) for i in written)
         cells = cells.rechunk().str.strip_chars().fill_null("")
         like = cells.str.contains(_NUMBER_LIKE) & ~cells.str.contains(_DOTTED_DATE)
-        masks = ~_is_missing_number(cells), like, like & cells.str.contains(r"[.,]\d*[1-9]")
+        # "Inf" may be a number or a word, so the other cells decide.
+        telling = ~(_is_missing_number(cells) | cells.str.contains(_INFINITE))
+        masks = telling, like, like & cells.str.contains(r"[.,]\d*[1-9]")
         counts = (mask.to_numpy().reshape(-1, count).sum(axis=1) for mask in masks)
         for i, present, numbers, fractions in zip(written, *counts, strict=True):
             if not present and not _has_text(table.columns[i]):

@@ -29,12 +29,12 @@ class _Record(NamedTuple):
 
 def parse(content: bytes, first_line: int = 1) -> Table:
     """`first_line` says where the content starts in its file."""
+    if not content or content.isspace():
+        raise TrilodeError("it is empty")
     if b"\0" in content[:4096]:
         raise TrilodeError("this is not UTF-8 text; save it as UTF-8")
     if not content.isascii():
         decoded(content)
-    if b"\n" not in content:
-        content = content.replace(b"\r", b"\n")
     separator, width, head = _best_separator(content)
     header, start = find_header([record.fields for record in head], width)
     if start == len(head):

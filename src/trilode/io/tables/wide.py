@@ -48,7 +48,7 @@ def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
 def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[str, Coords]:
     """The name of the first axis; its labels, if it is `named`; and the columns `beside` them."""
     name = (table.header[0] if named else "") or DIMS[0]
-    name = DIMS[0] if name == DIMS[1] else name
+    name = DIMS[0] if name in (DIMS[1], "alphabet") else name
     coords: Coords = {}
     if named:
         axis = table.axis(0)
@@ -98,6 +98,8 @@ def features(
     elif aside := identifiers(table, kinds, columns):
         tell(f"set aside, as they identify the rows: {listing([table.header[i] for i in aside])}")
         columns = [i for i in columns if i not in aside]
+    if not columns:
+        raise TrilodeError("no column is left as a feature: each is ignored or identifies the rows")
     if len({table.header[i] for i in columns}) < len(columns):
         raise TrilodeError("some columns have the same name; give each its own")
     named = 0 not in columns and 0 not in ignored and bool(identifiers(table, kinds, [0]))

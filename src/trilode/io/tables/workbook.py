@@ -6,7 +6,7 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from trilode.io.files import about, check_archive
+from trilode.io.files import about, check_archive, refusing_damage
 from trilode.io.tables.table import HEAD_ROWS, NoRowsError, Table, find_header
 from trilode.model.errors import TrilodeError, note
 
@@ -14,12 +14,10 @@ from trilode.model.errors import TrilodeError, note
 class Workbook:
     def __init__(self, path: Path) -> None:
         check_archive(path)
-        try:
+        with refusing_damage("workbook"):
             self._reader = fastexcel.read_excel(path)
-        except fastexcel.FastExcelError as error:
-            raise TrilodeError(f"this is not a whole workbook ({error!s:.80})") from None
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            _note_errors(path)
+            if path.suffix.lower() in (".xlsx", ".xlsm"):
+                _note_errors(path)
         self._heads = {name: self._head(name) for name in self._reader.sheet_names}
         self.sheets = [name for name, head in self._heads.items() if head]
         """Those that are not empty."""
