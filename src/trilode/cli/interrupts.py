@@ -1,6 +1,8 @@
 """Ctrl-C and SIGTERM end a command quietly, after it has removed its half-written files."""
 
 import _thread
+import atexit
+import io
 import signal
 import sys
 import threading
@@ -20,6 +22,8 @@ def interruptible() -> Iterator[None]:
 
     def interrupt(number: int, _: object) -> None:
         received.append(number)
+        # As Python exits, it would list each read that Zarr has abandoned.
+        atexit.register(setattr, sys, "stderr", io.StringIO())
         raise KeyboardInterrupt
 
     def dropped(event: Any) -> None:
