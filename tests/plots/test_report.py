@@ -143,7 +143,7 @@ def test_a_p_value_that_underflows_is_shown_as_a_bound(written):
     values = np.random.default_rng(0).normal(size=(200, 8, 6))
     values[:30] = 9
     found = Solution([Cluster([range(30), range(8), range(6)])], values.shape)
-    assert written(found, values, top=0).column("TriSig p") == ["<1e-300"]
+    assert written(found, values, top=0).column("TriSig (FDR)") == ["<1e-300"]
 
 
 def test_labels_stay_text_and_nothing_is_fetched(tmp_path, written):

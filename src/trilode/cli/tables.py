@@ -173,7 +173,7 @@ def _show_judged(records: Sequence[Mapping[str, Any]]) -> None:
     names = [key for key in ("solution", "cluster") if records and key in records[0]]
     columns = {"fits": "best_pattern", "explained": "explained", "triq": "triq"}
     columns |= {"chance": "triq_chance", "percentile": "triq_percentile", "bioq": "bioq"}
-    columns |= {"grq": "grq", "peq": "peq", "spq": "spq", "trisig": "trisig_p_fdr"}
+    columns |= {"grq": "grq", "peq": "peq", "spq": "spq", "trisig_fdr": "trisig_p_fdr"}
     rows = [
         [*map(r.get, names), _shape(r), *(_judged(r, key) for key in columns.values())]
         for r in records

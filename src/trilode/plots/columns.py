@@ -76,7 +76,7 @@ def of_clusters(own_scores: list[str], origin: str) -> list[Column]:
             meaning = f"{head} in random clusters of the same shape."
             columns.append(Column(f"{name}_chance", "chance", meaning, faint=True, decimals=3))
     meaning = "The chance that so many rows are so alike, corrected over the clusters (FDR)."
-    columns.append(Column("trisig_p_fdr", "TriSig p", meaning, p_value=True))
+    columns.append(Column("trisig_p_fdr", "TriSig (FDR)", meaning, p_value=True))
     named = {column.key for column in columns}
     own = [Column(k, k, "The method's own score.") for k in own_scores if k not in named]
     return columns + own
