@@ -288,3 +288,9 @@ def test_what_would_fill_the_memory_is_refused():
         trilode.mine(rng.normal(size=(2, 40, 3)), "bbcd")
     with pytest.raises(trilode.TrilodeError, match=r"strategy: takes .* at most; use improved"):
         trilode.mine(rng.integers(10, size=(5000, 20)), "bbcd", order=4, strategy="paper")
+
+
+@pytest.mark.parametrize("sig", [2, 1000])
+def test_a_heavy_prior_makes_no_blocks_of_its_own(sig):
+    dataset = trilode.generate("markov-2", seed=1)
+    assert len(trilode.mine(dataset.data, "bbcd", prior=dataset.prior, sig=sig)) == 8

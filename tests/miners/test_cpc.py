@@ -240,3 +240,12 @@ def test_a_frame_follows_an_array_by_position_and_other_columns_are_refused():
     assert (model.predict(table) == model.labels_).all()
     with pytest.raises(trilode.TrilodeError, match="colour"):
         CPC(n_clusters=2).fit(table).predict(table.iloc[0])
+
+
+def test_columns_of_very_many_values_do_not_hide_the_count():
+    dataset = trilode.generate("categorical", rows=2000, seed=1)
+    codes = np.random.default_rng(0).integers(700, size=(2000, 5))
+    table = pd.DataFrame(np.hstack([dataset.data.values, codes])).astype("category")
+    model = CPC().fit(table)
+    assert len(model.solution_) == 3
+    assert adjusted_rand_score(dataset.labels, model.labels_) > 0.9

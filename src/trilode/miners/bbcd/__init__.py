@@ -108,6 +108,9 @@ class BBCDMethod(Method):
             short = listing(list(lost if names is None else names[lost]), 5)
             tell(f"too short to have a step, and so in no group: {short}")
         weights = np.array([1.0, self.sig][: len(codes)])
+        if self.strategy == "improved":
+            # A step that counted twice would seem a pattern of its own, and get its own block.
+            weights /= weights.max()
         used = codes if seen.all() else codes.take(rows, axis=1).take(columns, axis=2)
         steps = Steps.of(used, weights, states**self.order, states)
         board = self._checkerboard(steps)

@@ -68,7 +68,8 @@ class Classes:
             shares, fits = shares_and_fits(scores(cells, *votes))
             return _counts(cells, shares, len(items)), shares.sum(0, float), fits.sum(0, float)
 
-        counts, sizes, fit = map(np.zeros, (self.counts.shape, self.sizes.shape, len(self.sizes)))
+        counts, sizes = np.zeros(self.counts.shape), np.zeros(self.sizes.shape)
+        fit = np.zeros(len(sizes))
         for part in in_parallel(on_rows, range(0, len(items.cells), step), "Refining"):
             counts += part[0]
             sizes += part[1]

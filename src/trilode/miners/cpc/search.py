@@ -1,11 +1,11 @@
 """The search for a given count of clusters, and the choice of a count."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trilode.metrics.frequent.items import Items
+from trilode.metrics.frequent.items import NO_ITEM, Items
 from trilode.metrics.frequent.patterns import frequent_patterns
 from trilode.miners.cpc import starts
 from trilode.miners.cpc.ballot import Ballot
@@ -20,6 +20,7 @@ _SAMPLE, _SAMPLE_PER_CLUSTER = 4096, 200
 _FIRST_ROUNDS, _LAST_ROUNDS = 10, 2
 _DOUBT = 2.0  # standard errors
 _MOST_CHOSEN = 20
+_MOST_VALUES = 100
 _NATS_PER_PARAMETER = 1.5
 _LEAST_SHARE = 0.02  # of the rows; smaller clusters are often near-duplicates
 _LEAST_GAIN = 0.1
@@ -56,8 +57,9 @@ class Search:
 
     def best_count(self, n_starts: int) -> int:
         """Each further cluster must make the rows likelier by more than it costs."""
-        sample = self._sample(_MOST_CHOSEN)
-        parameters = np.count_nonzero(sample.supports) - len(np.unique(sample.columns)) + 1
+        sample = _without_rare_columns(self._sample(_MOST_CHOSEN))
+        columns = sample.columns[sample.supports > 0]
+        parameters = len(columns) - len(np.unique(columns)) + 1
         cost, gains, best = _NATS_PER_PARAMETER * float(parameters), [0.0], 0
         while len(gains) < min(_MOST_CHOSEN, best + 3):
             if not (found := self._best_classes(sample, len(gains) + 1, n_starts, None)):
@@ -121,3 +123,12 @@ class Search:
             close, key=lambda i: steps.association(steps.patterns.within(labellings[i], count))
         )
         return classes.one(best), float(fits[full].sum(axis=1).max())
+
+
+def _without_rare_columns(items: Items) -> Items:
+    """A column of very many values, such as a postcode, would make any cluster cost too much."""
+    values = np.bincount(items.columns[items.supports > 0], minlength=items.cells.shape[1])
+    rare = values > _MOST_VALUES
+    if not (values[~rare] > 1).any():
+        return items
+    return replace(items, cells=np.where(rare, NO_ITEM, items.cells))
