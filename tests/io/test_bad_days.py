@@ -178,6 +178,12 @@ def test_inf_is_a_number_unless_it_stands_among_words(read):
     assert words.values.tolist() == [[1, 0], [1, 1], [0, 0]]
 
 
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("~old.npy", DATA.values)
+    np.testing.assert_array_equal(trilode.read("~old.npy"), DATA)
+
+
 def test_a_column_may_be_called_alphabet(read):
     data = read("alphabet,a,b\nlatin,1,2\ngreek,3,4\n")
     assert data.row.values.tolist() == ["latin", "greek"]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import tempfile
 import tomllib
@@ -43,6 +44,11 @@ def refusing_damage(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise TrilodeError(f"this is not a whole {what} ({error!s:.200})") from None
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With its home folder written out. Unlike pathlib, this takes "~old.csv" for a file's name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def ending_of(path: Path) -> str:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trilode.io.files import about, ending_of, read_text
+from trilode.io.files import about, ending_of, expanded, read_text
 from trilode.io.formats import read_solution
 from trilode.io.reading import find
 from trilode.io.tables.formulas import unescape
@@ -96,7 +96,7 @@ def is_table_file(given: Any) -> bool:
 def read_features(truth: Any) -> Features | None:
     """From a biomarker truth, its file, or a table of features. None for any other truth."""
     if isinstance(truth, str | os.PathLike):
-        path = Path(truth).expanduser()
+        path = expanded(truth)
         with about(path):
             if not is_table_file(path):
                 return read_features(read_solution(path))
@@ -110,7 +110,7 @@ def read_features(truth: Any) -> Features | None:
 def read_selection(given: Any, features: Features) -> Selection:
     """From a file, names, indices, a mask, scores, or a fitted scikit-learn selector."""
     if isinstance(given, str | os.PathLike):
-        path = Path(given).expanduser()
+        path = expanded(given)
         with about(path):
             return _listed(_columns(path, ("feature", "score")), features)
     if hasattr(given, "get_support"):

@@ -9,7 +9,7 @@ import xarray as xr
 
 from trilode.io.cell_source import stays_stored
 from trilode.io.data_files import read_data
-from trilode.io.files import about, is_store
+from trilode.io.files import about, expanded, is_store
 from trilode.io.memory import from_memory
 from trilode.io.reading import Reading, listing
 from trilode.model.data import ORIGIN, Layout, fingerprint, same_values
@@ -27,11 +27,11 @@ def load(source: Any, reading: Reading) -> xr.DataArray:
     check_steps(reading.prepare)
     origin = reading.given()
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
+        path = expanded(source)
         data = read_data(path, reading)
         # Relative to the data, so that the files can move together and no home folder is named.
         for key in origin.keys() & set(_BESIDE):
-            origin[key] = os.path.relpath(Path(origin[key]).expanduser(), path.parent)
+            origin[key] = os.path.relpath(expanded(origin[key]), path.parent)
         origin = {"file": path.name, **origin}
         raw = not (reading.prepare or reading.categories or Layout.of(data).symbolic)
         if raw and needs_log(data.to_numpy()):
@@ -86,7 +86,7 @@ def load_alike(source: Any, reading: Reading, record: dict[str, Any]) -> xr.Data
 
 def unloaded(source: Any) -> xr.DataArray | None:
     """A DataArray as it is, or a Zarr store with none of its values read."""
-    if isinstance(source, str | os.PathLike) and is_store(path := Path(source).expanduser()):
+    if isinstance(source, str | os.PathLike) and is_store(path := expanded(source)):
         from trilode.io import stores
 
         with about(path), contextlib.suppress(TrilodeError):  # loading says what is wrong
@@ -100,7 +100,7 @@ def _unprepared(source: Any, reading: Reading, record: dict[str, Any]) -> xr.Dat
     }
     if isinstance(source, str | os.PathLike):
         for key in recorded.keys() & set(_BESIDE):
-            recorded[key] = Path(source).expanduser().parent / str(recorded[key])
+            recorded[key] = expanded(source).parent / str(recorded[key])
     try:
         return load(source, Reading.check(recorded | reading.given() | {"prepare": ()}))
     except TrilodeError:

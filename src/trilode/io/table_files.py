@@ -8,7 +8,7 @@ import polars as pl
 import xarray as xr
 
 from trilode.io import geo, tricluster
-from trilode.io.files import about, ending_of, read_bytes
+from trilode.io.files import about, ending_of, expanded, read_bytes
 from trilode.io.gtric import read_data as gtric
 from trilode.io.reading import Reading, find, listing, position
 from trilode.io.tables import delimited
@@ -61,7 +61,7 @@ def _from_table(path: Path, table: Table, reading: Reading) -> tuple[xr.DataArra
     if reading.platform:
         raise TrilodeError("--platform is for a GEO series matrix, and this is a plain table")
     if reading.samples:
-        return with_sheet(table, read_table(Path(reading.samples).expanduser()), reading), Reading()
+        return with_sheet(table, read_table(expanded(reading.samples)), reading), Reading()
     if gtric.is_gtric(table.header):
         return gtric.from_table(path, table), reading
     if not reading.categories and (data := with_two_headers(table, reading)) is not None:

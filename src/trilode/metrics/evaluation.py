@@ -7,13 +7,13 @@ import functools
 import json
 import os
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trilode._version import __version__
 from trilode.io import formats
+from trilode.io.files import expanded
 from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import PathLike, Reading, position
 from trilode.metrics import classes
@@ -99,7 +99,7 @@ class Evaluation:
         if isinstance(solution, Solution):
             return solution, role
         if isinstance(solution, str | os.PathLike):
-            return formats.read_solution(Path(solution).expanduser()), str(solution)
+            return formats.read_solution(expanded(solution)), str(solution)
         if getattr(solution, "ndim", None) != 1 or self._data is None:
             raise TrilodeError(
                 f"{role} must be a Solution, a path or, with the data, an array of each row's "
@@ -179,5 +179,5 @@ class Evaluation:
         from trilode.io.go.annotations import read_annotations
         from trilode.io.go.obo import read_obo
 
-        annotations = read_annotations(Path(self._annotations or "").expanduser())
-        return annotations, read_obo(Path(self._ontology).expanduser()) if self._ontology else None
+        annotations = read_annotations(expanded(self._annotations or ""))
+        return annotations, read_obo(expanded(self._ontology)) if self._ontology else None

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trilode.io.files import staging
+from trilode.io.files import expanded, staging
 from trilode.metrics import classes, dynamics
 from trilode.metrics.agreement import Matches, agreement, extent
 from trilode.model.blocks import Blocks
@@ -163,7 +163,7 @@ def _write(
     from trilode.io.solution_json import dumps
     from trilode.io.tables.write import write_table
 
-    folder = Path(folder).expanduser()
+    folder = expanded(folder)
     with staging(folder, FILES, force=force) as scratch:
         for name, records in tables.items():
             flat = [{k: v for k, v in r.items() if not isinstance(v, list | dict)} for r in records]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trilode.io.files import about, read_bytes
+from trilode.io.files import about, expanded, read_bytes
 from trilode.io.geo.soft import Soft
 from trilode.io.reading import Reading, find
 from trilode.io.tables.cells import read_numbers
@@ -107,7 +107,7 @@ def _genes_of(probes: Array, soft: Soft, path: Path, reading: Reading) -> Array 
     beside = (
         file for accession in accessions for file in sorted(path.parent.glob(f"{accession}[.-]*"))
     )
-    source = Path(reading.platform).expanduser() if reading.platform else next(beside, None)
+    source = expanded(reading.platform) if reading.platform else next(beside, None)
     if source is None:
         name = accessions[0] if accessions else "its platform"
         note(f"the probes have no gene names; put {name} beside the file, or give it as --platform")

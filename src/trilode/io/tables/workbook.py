@@ -1,5 +1,6 @@
 """The sheets of an Excel workbook, as tables."""
 
+import logging
 import zipfile
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import polars as pl
 from trilode.io.files import about, check_archive, refusing_damage
 from trilode.io.tables.table import HEAD_ROWS, NoRowsError, Table, find_header
 from trilode.model.errors import TrilodeError, note
+
+# It logs a warning for each empty column, which Python prints if there is no handler.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 class Workbook:
