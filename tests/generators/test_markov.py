@@ -69,6 +69,7 @@ def test_lengths_are_in_their_range_and_the_same_in_the_prior():
         ({"matrices": [[[1, 0], [0, 1]], [[1, 0], [0.5, 0]]]}, "row 1 of number 2 sums to 0.5"),
         ({"matrices": [[[1, 0]] * 3] * 2}, "each must be 2 x 2"),
         ({"states": 300, "layout": [[1], [9999]]}, "9,999 processes would hold over"),
+        ({"series": 10**7, "steps": 10**7}, "steps: all series together"),
         ({"kind": "markof"}, "did you mean 'markov'"),
     ],
 )

@@ -9,6 +9,8 @@ from pydantic import field_validator
 from trilode._version import __version__
 from trilode.model.settings import Seed, Settings
 
+MAX_CELLS = 10**12
+
 Fields = dict[str, Any]
 """A spec before it is checked."""
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from trilode.generators.spec import Spec
+from trilode.generators.spec import MAX_CELLS, Spec
 from trilode.model.arrays import Indices, apportioned
 from trilode.model.chains import MAX_MATRIX_ENTRIES, order_of
 from trilode.model.errors import SettingError
@@ -80,6 +80,8 @@ class MarkovSpec(Spec):
             if total is not None and apportioned(total, parts).min() < 1:
                 raise SettingError(field, f"{total} are too few to divide as {list(parts)}")
         steps = int(self.stage_sizes.sum())
+        if steps * int(self.group_sizes.sum()) > MAX_CELLS:
+            raise SettingError("steps", f"all series together may have {MAX_CELLS:,} at most")
         if self.lengths and not self.lengths[0] <= self.lengths[1] <= steps:
             raise SettingError("lengths", f"must be [least, most], with at most {steps} steps")
         if (self.start or 0) >= self.states:

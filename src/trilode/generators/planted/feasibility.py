@@ -8,9 +8,9 @@ from trilode.generators.planted.groups import shared_cell_budget
 from trilode.generators.planted.patterns import has_room
 from trilode.generators.planted.sizes import SizeLaw, group_sizes
 from trilode.generators.planted.spec import PlantedSpec
+from trilode.generators.spec import MAX_CELLS
 from trilode.model.errors import SettingError, note
 
-MAX_CELLS = 10**12
 MAX_ROW_CELLS = 10**8
 MAX_PLANTED_CELLS = 3 * 10**8
 
