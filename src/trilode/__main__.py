@@ -1,3 +1,3 @@
-from trilode.cli import main
+from trilode.cli import run
 
-main()
+run()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 from trilode.generators import specs
 from trilode.generators.dataset import Dataset
 from trilode.io import formats
-from trilode.io.files import staged_file
+from trilode.io.files import expanded, staged_file
 from trilode.io.reading import Options, PathLike, Reading
 from trilode.miners import registry
 from trilode.model.arrays import Indices
@@ -44,7 +44,7 @@ def fetch(name: str, *, force: bool = False) -> Path:
 
 def read_solution(path: PathLike) -> Solution:
     """Read a solution or a truth: our JSON, or G-Tric's `_trics.json`."""
-    return formats.read_solution(Path(path).expanduser())
+    return formats.read_solution(expanded(path))
 
 
 def write(what: Any, path: PathLike, *, force: bool = False) -> None:
@@ -52,7 +52,7 @@ def write(what: Any, path: PathLike, *, force: bool = False) -> None:
 
     The file appears whole or not at all, and replaces another only with `force`.
     """
-    path = Path(path).expanduser()
+    path = expanded(path)
     if isinstance(what, Dataset):
         if path.name.lower().endswith(formats.DATA_ENDINGS):
             raise TrilodeError(f"a Dataset goes to a folder; for {path.name} write dataset.data")

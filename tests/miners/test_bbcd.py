@@ -149,6 +149,8 @@ def test_values_that_are_often_negative_have_no_zero_state():
     values = np.random.default_rng(0).normal(size=(20, 30))
     assert len(trilode.mine(values, "bbcd").details["states"]) == 3
     assert len(trilode.mine(values + 9, "bbcd").details["states"]) == 4
+    with pytest.raises(trilode.TrilodeError, match="are for numbers"):
+        trilode.mine(np.where(values > 0, "up", "down"), "bbcd", zero=True)
     with pytest.raises(trilode.TrilodeError, match="1,024 states at order 1"):
         trilode.mine(values.reshape(2, 10, 30), "bbcd")
 

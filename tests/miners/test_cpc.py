@@ -170,6 +170,7 @@ def test_new_rows_get_the_mined_bins_whatever_their_columns_order(tmp_path):
         1 - rich,
         rich,
     ]
+    assert (model.predict(table.rename(columns=str.upper)) == model.labels_).all()
     for row in range(5):
         assert model.predict(table[row : row + 1]) == model.labels_[row]
     with pytest.raises(trilode.TrilodeError, match="no column 'income'"):
@@ -249,3 +250,22 @@ def test_columns_of_very_many_values_do_not_hide_the_count():
     model = CPC().fit(table)
     assert len(model.solution_) == 3
     assert adjusted_rand_score(dataset.labels, model.labels_) > 0.9
+
+
+def test_an_array_with_a_serial_column_is_predicted_as_it_was_fitted():
+    dataset = trilode.generate("categorical", rows=200, seed=1)
+    table = np.column_stack([np.arange(200), dataset.data.values])
+    model = CPC(n_clusters=3).fit(table)
+    assert (model.predict(table) == model.labels_).all()
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"kind": "categorical", "rows": 10**8, "columns": 10**4},
+        {"base": "biomarkers", "samples": 10**6, "random_features": 10**6},
+    ],
+)
+def test_a_table_that_would_take_hours_to_make_is_refused(spec):
+    with pytest.raises(trilode.TrilodeError, match="over the limit of 10,000,000,000"):
+        trilode.generate(spec)

@@ -1,5 +1,7 @@
 """The command line: parse, call the API, show."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -8,6 +10,15 @@ from trilode.cli.commands import app
 from trilode.cli.interrupts import interruptible
 from trilode.cli.progress import progress_display, remarks_shown, say
 from trilode.model.errors import TrilodeError
+
+
+def run() -> None:
+    """As a process of its own."""
+    # The libraries make millions of lasting objects. Looking through them for garbage, again and
+    # again and once more at the exit, would take a third of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    main()
 
 
 def main(arguments: list[str] | None = None) -> None:

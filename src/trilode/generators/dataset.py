@@ -17,7 +17,7 @@ import numpy as np
 from trilode._version import __version__
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats
-from trilode.io.files import staging
+from trilode.io.files import expanded, staging
 from trilode.model.blocks import Blocks
 from trilode.model.errors import TrilodeError, note, suggest
 from trilode.model.solution import Solution
@@ -92,7 +92,7 @@ class Dataset(ABC):
             raise TrilodeError(f"unknown format {format!r}; {suggest(format, self.formats)}")
         if clean and self.spec.kind != "planted":
             raise TrilodeError(f"--clean is for planted data, and this is {self.spec.kind}")
-        folder = Path(folder).expanduser()
+        folder = expanded(folder)
         # The spec comes last, so it marks a finished folder.
         names = [*self._file_names(format, clean), TRUTH_FILE, SPEC_FILE]
         with staging(folder, names, force=force) as scratch, self._built_by(client) as data:

@@ -13,7 +13,7 @@ from trilode.generators.planted import fields as planted
 from trilode.generators.presets import presets
 from trilode.generators.registry import dataset_class
 from trilode.generators.spec import Fields, Spec
-from trilode.io.files import about, read_toml
+from trilode.io.files import about, expanded, read_toml
 from trilode.model.errors import SettingError, TrilodeError, note, suggest
 from trilode.model.settings import Settings
 
@@ -27,7 +27,7 @@ def resolve(source: Source, changes: Mapping[str, Any]) -> Dataset:
         return dataset_class(fields.get("kind", "planted"))(fields)
     if isinstance(source, str) and source.lower() in presets():
         return resolve(presets()[source.lower()], changes)
-    path = Path(source).expanduser()
+    path = expanded(source)
     if path.suffix.lower() not in (".toml", ".xml"):
         raise TrilodeError(
             f"{str(source)!r} is not a preset, nor a .toml or .xml file; "

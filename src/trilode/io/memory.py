@@ -47,7 +47,7 @@ def _as_table(data: Any, reading: Reading) -> Any:
     if type(values) is not np.ndarray or values.ndim != 2:
         return data
     frame = pd.DataFrame(values).add_prefix(DIMS[1]).infer_objects()
-    if isinstance(known := reading.categories, dict):
+    if isinstance(known := reading.categories, dict) and not set(known) <= set(frame.columns):
         if len(known) != frame.shape[1]:
             raise TrilodeError(f"it has {frame.shape[1]} columns, but {len(known)} were mined")
         frame.columns = pd.Index(list(known))

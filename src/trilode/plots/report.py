@@ -8,7 +8,7 @@ import numpy as np
 
 from trilode.generators.dataset import Dataset
 from trilode.io import formats
-from trilode.io.files import check_free, staged_file
+from trilode.io.files import check_free, expanded, staged_file
 from trilode.io.reading import PathLike
 from trilode.metrics.evaluation import Evaluation
 from trilode.metrics.scores import Scores
@@ -40,7 +40,7 @@ def report(
     those of `evaluate`. The file appears whole or not at all, and replaces another only
     with `force`.
     """
-    path = Path(path).expanduser()
+    path = expanded(path)
     formats.check_ending(path, (".html", ".htm"))
     check_free([path], force=force)
     if type(top) is not int or top < 0:

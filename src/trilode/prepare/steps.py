@@ -153,7 +153,8 @@ def _merge(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     groups[unnamed] = len(distinct) + np.arange(np.count_nonzero(unnamed))
     groups, _ = pd.factorize(groups)
     first = np.unique(groups, return_index=True)[1]
-    tell(f"averaged {len(groups):,} rows by {by} into {len(first):,}")
+    if len(first) < len(groups):
+        tell(f"averaged {len(groups):,} rows by {by} into {len(first):,}")
     merged = data[first]
     if by != rows:
         labels = np.where(unnamed, data[rows].to_numpy().astype(str), names.astype(str)).astype(

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from trilode.io.files import staging
+from trilode.io.files import expanded, staging
 from trilode.io.solution_json import json_value
 from trilode.studies.headlines import KINDS
 from trilode.studies.plan import Plan, Run
@@ -94,7 +94,7 @@ class Results:
         from trilode.io.tables.write import write_table
         from trilode.studies.report.page import html
 
-        folder, frame = Path(folder).expanduser(), pl.DataFrame(self._columns(), strict=False)
+        folder, frame = expanded(folder), pl.DataFrame(self._columns(), strict=False)
         frame = frame.cast({pl.Null: pl.Float64})
         with staging(folder, OUTPUTS, force=force) as scratch:
             for name in OUTPUTS[:2]:

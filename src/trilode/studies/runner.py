@@ -3,9 +3,9 @@
 import contextlib
 import os
 import secrets
-from pathlib import Path
 from typing import Any
 
+from trilode.io.files import expanded
 from trilode.io.reading import PathLike
 from trilode.model.errors import SettingError, TrilodeError, note, tell
 from trilode.runtime.cluster import ClusterError, connected
@@ -43,7 +43,7 @@ def benchmark(
     if jobs is not None and (type(jobs) is not int or jobs < 1 or client is not None):
         raise SettingError("jobs", "must be 1 or more, and is for local cores, not a cluster")
     planned = plan({} if study is None else study, changes)
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else expanded(out)
     with contextlib.ExitStack() as stack:
         try:
             client = None if client is None else stack.enter_context(connected(client))

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ByteSize, Field, field_validator
 
 from trilode.generators.spec import Fields
-from trilode.io.files import about, read_toml
+from trilode.io.files import about, expanded, read_toml
 from trilode.model.errors import SettingError, TrilodeError, suggest
 from trilode.model.settings import AnyCase, Count, Number, Seed, Settings
 from trilode.studies.headlines import BOUNDED
@@ -122,7 +122,7 @@ def labelled(name: str, point: Fields) -> str:
 
 def located(text: str | os.PathLike[str], folder: Path) -> Path:
     """A file that a study names, which may begin with `~` or `$VARIABLE`."""
-    path = (folder / Path(os.path.expandvars(text)).expanduser()).absolute()
+    path = (folder / expanded(os.path.expandvars(text))).absolute()
     if not path.exists():
         unset = [part for part in path.parts if part.startswith("$")]
         raise TrilodeError(f"{text}: " + (f"{unset[0]} is not set" if unset else "no such file"))
@@ -136,7 +136,7 @@ def with_paths(values: Fields, folder: Path) -> Fields:
         if isinstance(value, Mapping):
             return with_paths(dict(value), folder)
         if isinstance(value, os.PathLike) or (isinstance(value, str) and Path(value).suffix):
-            path = (folder / os.path.expanduser(os.path.expandvars(value))).absolute()  # noqa: PTH111
+            path = (folder / expanded(os.path.expandvars(value))).absolute()
             return str(path) if os.path.exists(path) else value  # noqa: PTH110 (never raises)
         return value
 
@@ -155,7 +155,7 @@ def fields_of(source: Source) -> tuple[Fields, Path]:
         return _with_base(dict(source)), Path.cwd()
     if isinstance(source, str) and source.lower() in built_in():
         return built_in()[source.lower()], Path.cwd()
-    path = Path(source).expanduser()
+    path = expanded(source)
     if path.suffix.lower() != ".toml":
         options = suggest(str(source), built_in())
         raise TrilodeError(f"{str(source)!r} is not a built-in study, nor a .toml file; {options}")

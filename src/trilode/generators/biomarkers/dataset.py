@@ -13,7 +13,7 @@ import numpy as np
 
 from trilode.generators.biomarkers.description import Columns, described, signals
 from trilode.generators.biomarkers.population import Population, numbered_from_one
-from trilode.generators.biomarkers.spec import BiomarkerSpec, class_names
+from trilode.generators.biomarkers.spec import MAX_CELLS, BiomarkerSpec, class_names
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats
@@ -46,6 +46,8 @@ class BiomarkerDataset(Dataset):
     def __init__(self, fields: Fields) -> None:
         super().__init__(fields)
         self._population = population = Population(self.spec, self.seed)
+        if math.prod(population.shape) > MAX_CELLS:  # the truth measures every one
+            raise SettingError("classes", f"samples x features are over the limit of {MAX_CELLS:,}")
         self.class_names = class_names(self.spec.classes)
         if silent := signals(population)[population.spans[0]].tolist().count(None):
             note(f"{silent} markers are alike in all classes; give a later class an effect")

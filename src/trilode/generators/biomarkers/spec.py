@@ -15,6 +15,7 @@ from trilode.model.settings import AnyCase, Count, Number, Settings, Share, Whol
 
 MAX_SAMPLES = 10**7
 MAX_FEATURES = 10**7
+MAX_CELLS = 10**10
 MAX_PARAMETERS = 10**8
 """Each class and each batch has its own numbers for each feature."""
 

@@ -11,6 +11,7 @@ from trilode.model.errors import SettingError
 from trilode.model.settings import AnyCase, Count, Number, Share, Whole
 
 MAX_CLASSES = 1000
+MAX_CELLS = 10**10
 
 
 def _equal(given: object) -> object:
@@ -45,6 +46,8 @@ class CategoricalSpec(Spec):
             raise SettingError(
                 "marks", f"{self.marks} are more than the columns; set it to {self.columns} or less"
             )
+        if self.rows * self.columns > MAX_CELLS:
+            raise SettingError("rows", f"rows x columns are over the limit of {MAX_CELLS:,}")
         if apportioned(self.rows, self.classes).min() < 1:
             raise SettingError("rows", f"{self.rows} leave a class empty")
         return self

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trilode.generators.spec import Fields
+from trilode.io.files import expanded
 from trilode.io.reading import Reading
 from trilode.model.errors import SettingError, TrilodeError
 
@@ -29,7 +30,7 @@ def with_background_table(fields: Fields) -> Fields:
 def with_paths_from(folder: Path, fields: Fields) -> Fields:
     table = fields.get("background", {})
     paths = {
-        key: str(folder / Path(table[key]).expanduser())
+        key: str(folder / expanded(table[key]))
         for key in ("data", "samples", "platform")
         if isinstance(table.get(key), str)
     }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -95,6 +96,8 @@ def features(
     columns = [i for i in range(len(kinds)) if i not in ignored]
     if known:
         columns = [table.position(name) for name in known]
+        spelt = dict(zip(columns, known, strict=True))  # they are found in any letter case
+        table = replace(table, header=[spelt.get(i, own) for i, own in enumerate(table.header)])
     elif aside := identifiers(table, kinds, columns):
         tell(f"set aside, as they identify the rows: {listing([table.header[i] for i in aside])}")
         columns = [i for i in columns if i not in aside]

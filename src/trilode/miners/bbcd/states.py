@@ -81,7 +81,12 @@ class Coding:
         zero: bool | Sequence[str] | None,
     ) -> Coding:
         names, columns, alphabet = _variables(data)
-        if alphabet is None and len(names) == 1 and bins is None and _are_states(columns[0]):
+        measured = bins is not None or bool(less_is_better) or zero is not None
+        if alphabet is not None and measured:
+            raise TrilodeError(
+                "bins, less_is_better and zero are for numbers, and these are symbols"
+            )
+        if alphabet is None and len(names) == 1 and not measured and _are_states(columns[0]):
             return cls([Variable(names[0], numbers_as_symbols(columns[0])[1])])
         if alphabet is not None:
             symbols = alphabet if data.attrs.get("ordered") else sorted(alphabet, key=natural_order)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trilode.io import formats
+from trilode.io.files import expanded
 from trilode.model.blocks import Blocks
 from trilode.model.errors import SettingError, TrilodeError, suggest
 from trilode.studies.contenders.contender import Contender, Task
@@ -52,7 +53,7 @@ class Program(Contender):
 
     def _executable(self) -> str:
         name = sys.executable if self.command[0] == "{python}" else self.command[0]
-        if found := shutil.which(self.folder / Path(name).expanduser() if os.sep in name else name):
+        if found := shutil.which(self.folder / expanded(name) if os.sep in name else name):
             return str(found)
         raise SettingError("command", f"{name!r} is not a program that can be run here")
 
