@@ -135,7 +135,7 @@ def mine(
         found = trilode.mine(data, method, **(reading | chosen))
     trilode.write(found, out, force=force)
     tables.show_found(found)
-    say(f"Found {len(found)} clusters, and wrote them to {out}.")
+    say(f"Found {len(found)} cluster{'s' * (len(found) != 1)}, and wrote {out}.")
 
 
 @app.command()
