@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from trilode.generators import specs
-from trilode.generators.dataset import Dataset
+from trilode.generators.dataset import Dataset, unwrapped
 from trilode.io import formats
 from trilode.io.files import expanded, staged_file
 from trilode.io.reading import Options, PathLike, Reading
@@ -29,7 +29,7 @@ def read(source: Any, /, **options: Unpack[Options]) -> xr.DataArray:
     """Data from a file, a folder, an array or a DataFrame; see docs/formats.md for the options."""
     from trilode.io.sources import load
 
-    return load(_unwrapped(source), Reading.check(options))
+    return load(unwrapped(source), Reading.check(options))
 
 
 def fetch(name: str, *, force: bool = False) -> Path:
@@ -93,13 +93,13 @@ def mine(data: Any, method: str = "lode", **settings: Any) -> Solution:
     The solution records those, and `evaluate` reads and prepares the data alike.
     """
     options = {key: settings.pop(key) for key in Reading.model_fields if key in settings}
-    return registry.mine(method, settings, _unwrapped(data), Reading.check(options))
+    return registry.mine(method, settings, unwrapped(data), Reading.check(options))
 
 
 def predict(solution: Solution | PathLike, data: Any, **options: Unpack[Options]) -> Indices:
     """The group of each new row, or -1, by a solution of bbcd or cpc."""
     solution = solution if isinstance(solution, Solution) else read_solution(solution)
-    return registry.predict(solution, _unwrapped(data), Reading.check(options))
+    return registry.predict(solution, unwrapped(data), Reading.check(options))
 
 
 @overload
@@ -138,7 +138,7 @@ def evaluate(
     if (selected := evaluate_selections(solution, roles, settings)) is not None:
         return selected
     evaluation = Evaluation(
-        _unwrapped(data), truth, ontology, annotations, settings | {"truth_column": truth_column}
+        unwrapped(data), truth, ontology, annotations, settings | {"truth_column": truth_column}
     )
     if isinstance(solution, list | tuple):
         names = [str(n if isinstance(s, Solution) else s) for n, s in enumerate(solution)]
@@ -146,7 +146,3 @@ def evaluate(
     if isinstance(solution, Mapping):
         return Comparison({name: evaluation.score(one) for name, one in solution.items()})
     return evaluation.score(solution)
-
-
-def _unwrapped(data: Any) -> Any:
-    return data.data if isinstance(data, Dataset) else data

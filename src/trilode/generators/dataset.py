@@ -134,6 +134,11 @@ class Dataset(ABC):
         return self.truth, self.spec
 
 
+def unwrapped(data: Any) -> Any:
+    """The values of a generated data set; any other source as it is."""
+    return data.data if isinstance(data, Dataset) else data
+
+
 def to_toml(fields: Fields) -> str:
     import tomli_w
 

@@ -27,10 +27,9 @@ def agreement(found: Solution, truth: Solution, data: Blocks | None) -> dict[str
         seen, counts = np.arange(ours.shape[1]) < lengths[:, None], _own_counts(found, names, order)
     else:
         states = _states(data, names)
-        seen = step_codes(states, len(names)) != EMPTY
-        counts = block_counts(
-            step_codes(states, len(names), order), ours, len(found), len(names), order
-        )
+        codes = step_codes(states, len(names), order)
+        seen = (codes if order == 1 else step_codes(states, len(names))) != EMPTY
+        counts = block_counts(codes, ours, len(found), len(names), order)
     seen = seen & (theirs >= 0)
     table = partitions.crossed(theirs[seen], ours[seen])
     scores = {"blocks": len(found), "ari": partitions.ari(table), "accuracy": None, "f1": None}

@@ -176,7 +176,7 @@ def _write(
 def agreeing(
     found: Solution, truth: Solution | None, source: CellSource | None, settings: dict[str, Any]
 ) -> Scores:
-    """The scores that need no look at the values."""
+    """The scores against the truth. Only Markov blocks need a look at the values for them."""
     summary: Summary = {"n_clusters": len(found)}
     if truth is None:
         return Scores(summary | extent(found), found.records(), [], settings)

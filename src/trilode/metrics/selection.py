@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trilode.io.selection import Features
+from trilode.metrics.cell_scores import ratio
 from trilode.metrics.scores import Records, Summary
 from trilode.model.arrays import Array, Floats, Indices, Mask
 
@@ -23,15 +24,15 @@ def set_scores(picked: Mask, features: Features) -> Summary:
     return {
         "n_selected": picks,
         "n_markers": wanted,
-        "precision": _ratio(hits, picks),
+        "precision": ratio(hits, picks),
         "precision_chance": wanted / total,
-        "recall": _ratio(hits, wanted),
-        "recall_chance": _ratio(expected, wanted),
-        "f1": _ratio(2 * hits, picks + wanted),
-        "f1_chance": _ratio(2 * expected, picks + wanted),
+        "recall": ratio(hits, wanted),
+        "recall_chance": ratio(expected, wanted),
+        "f1": ratio(2 * hits, picks + wanted),
+        "f1_chance": ratio(2 * expected, picks + wanted),
         "false_discovery_share": (picks - hits) / max(picks, 1),
-        "matthews": _ratio(hits * total - picks * wanted, spread),
-        "jaccard": _ratio(hits, picks + wanted - hits),
+        "matthews": ratio(hits * total - picks * wanted, spread),
+        "jaccard": ratio(hits, picks + wanted - hits),
     }
 
 
@@ -75,10 +76,10 @@ def group_scores(groups: Records, picked: Mask, features: Features) -> Summary:
     missed = np.cumprod(np.maximum(total - picks - steps, 0) / (total - steps))
     expected = float(sum(1 - missed[group["size"] - 1] for group in groups))
     return {
-        "groups_hit": _ratio(hit, len(groups)),
-        "groups_hit_chance": _ratio(expected, len(groups)),
-        "group_recall": _ratio(hit + int(singles.sum()), len(groups) + len(singles)),
-        "redundant_picks": _ratio(sum(group["selected"] for group in groups) - hit, hit),
+        "groups_hit": ratio(hit, len(groups)),
+        "groups_hit_chance": ratio(expected, len(groups)),
+        "group_recall": ratio(hit + int(singles.sum()), len(groups) + len(singles)),
+        "redundant_picks": ratio(sum(group["selected"] for group in groups) - hit, hit),
     }
 
 
@@ -99,7 +100,7 @@ def breakdown(picked: Mask, features: Features) -> Summary:
     kinds |= {k: (sizes > 0) & (low <= sizes) & (sizes < high) for k, (low, high) in _SIZES.items()}
     for name, kind in kinds.items():
         among = picked[markers & kind]
-        summary[f"recall_{name}"] = _ratio(int(among.sum()), len(among))
+        summary[f"recall_{name}"] = ratio(int(among.sum()), len(among))
     return summary
 
 
@@ -114,10 +115,6 @@ def stability(selections: Sequence[Indices], total: int) -> float | None:
     return 1 - variance / (mean * (1 - mean)) if 0 < mean < 1 else None
 
 
-def _ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
-
-
 def _ranks(values: Floats) -> Floats:
     """From 1, with the mean rank for ties."""
     _, levels, sizes = np.unique(values, return_inverse=True, return_counts=True)
@@ -127,4 +124,4 @@ def _ranks(values: Floats) -> Floats:
 
 def _spearman(one: Floats, other: Floats) -> float | None:
     a, b = (_ranks(values) - (len(values) + 1) / 2 for values in (one, other))
-    return _ratio(float(a @ b), math.sqrt((a @ a) * (b @ b)))
+    return ratio(float(a @ b), math.sqrt((a @ a) * (b @ b)))

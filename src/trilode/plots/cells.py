@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trilode.generators.dataset import Dataset
+from trilode.generators.dataset import unwrapped
 from trilode.io.cell_source import CellSource
 from trilode.io.reading import Reading
 from trilode.io.sources import load_as_mined
@@ -22,10 +22,6 @@ from trilode.plots.style import evenly, some_of
 
 _SAMPLE = 20_011
 _LARGEST = 1e150  # differences and squares of such numbers are still finite
-
-
-def unwrapped(data: Any) -> Any:
-    return data.data if isinstance(data, Dataset) else data
 
 
 def cluster_of(solution: Solution, number: int) -> Cluster:

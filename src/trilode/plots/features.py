@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from trilode.generators.dataset import Dataset
+from trilode.generators.dataset import Dataset, unwrapped
 from trilode.io.cell_source import CellSource
 from trilode.io.reading import Reading, position
 from trilode.io.sources import load
@@ -19,7 +19,7 @@ from trilode.model.data import natural_order
 from trilode.model.errors import SettingError, suggest
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.cells import Mined, unwrapped
+from trilode.plots.cells import Mined
 
 Features = Sequence[str | int] | None
 _METHODS = ("pearson", "spearman", "kendall")

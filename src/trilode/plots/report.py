@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from trilode.generators.dataset import Dataset
+from trilode.generators.dataset import Dataset, unwrapped
 from trilode.io import formats
 from trilode.io.files import check_free, expanded, staged_file
 from trilode.io.reading import PathLike
@@ -15,7 +15,7 @@ from trilode.metrics.scores import Scores
 from trilode.model.errors import SettingError, TrilodeError
 from trilode.model.solution import Solution
 from trilode.plots import contrasts, dynamics, features, placement, score_plots, summaries
-from trilode.plots.cells import Mined, unwrapped
+from trilode.plots.cells import Mined
 from trilode.plots.columns import truth_origin
 from trilode.plots.page import environment
 from trilode.plots.sections import Figures, Section, figure

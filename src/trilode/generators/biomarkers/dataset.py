@@ -96,7 +96,7 @@ class BiomarkerDataset(Dataset):
         self, features: Chosen = "marker", label: str | None = None, method: Method = "pearson"
     ) -> pd.DataFrame:
         """Among a role, a group or some named features, in one class or in all samples."""
-        table, labels = self._chosen(features, _MOST_CORRELATED), self.samples["label"]
+        table, labels = self._chosen(features), self.samples["label"]
         if label is not None:
             table = table[labels == self.class_names[position(label, self.class_names, "class")]]
         return table.corr(method)
@@ -149,12 +149,13 @@ class BiomarkerDataset(Dataset):
         coords = {name: (("sample",), labels) for name, labels in beside.items()}
         return replace(layout, coords={**layout.coords, **coords})
 
-    def _chosen(self, features: Chosen, most: int) -> pd.DataFrame:
+    def _chosen(self, features: Chosen) -> pd.DataFrame:
         """Their columns, with the members of each group side by side."""
         population = self._population
         chosen = population.named([features] if isinstance(features, str) else features, "features")
-        if not 0 < chosen.sum() <= most:
-            raise SettingError("features", f"choose 1 to {most:,}, not {chosen.sum():,}")
+        if not 0 < chosen.sum() <= _MOST_CORRELATED:
+            problem = f"choose 1 to {_MOST_CORRELATED:,}, not {chosen.sum():,}"
+            raise SettingError("features", problem)
         table: pd.DataFrame = self.xy(as_frame=True)[0]
         return table.iloc[:, population.positions[chosen]]
 

@@ -28,7 +28,7 @@ _LAST_TAU = math.sqrt(3 / 2)
 
 class Parameter(NamedTuple):
     units: dict[str, float]
-    """Each unit's worth in SI. The first is the one in which the range is shown."""
+    """Each unit's worth in SI."""
     low: float
     high: float
     typical: float | None = None

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from trilode.metrics.description import naming_cost
 from trilode.miners.bbcd import kernels
 from trilode.miners.bbcd.merging import merges
 from trilode.miners.bbcd.tallies import Tallies
@@ -21,7 +22,7 @@ def log_prior(labels: Indices, in_time: bool) -> float:
     if in_time:
         runs = labels[np.flatnonzero(np.diff(labels, prepend=-1))]
         cuts, gaps = len(runs) - 1, len(labels) - 1
-        places = math.lgamma(gaps + 1) - math.lgamma(cuts + 1) - math.lgamma(gaps - cuts + 1)
+        places = naming_cost([cuts], [gaps])
         repeats = _restaurant(np.bincount(runs)) if len(runs) > np.count_nonzero(sizes) else 0
         prior = max(prior, repeats - places - math.log((cuts + 1) * (cuts + 2) / 2))
     return prior + OPENING * (int(np.count_nonzero(sizes)) - 1)
