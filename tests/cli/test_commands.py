@@ -113,3 +113,11 @@ def test_a_command_loads_only_the_libraries_that_it_needs(arguments, unwanted):
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in loaded
     assert not loaded & unwanted
+
+
+def test_generate_counts_the_clusters_that_fitted():
+    sizes = [f"sizes.{axis}=5" for axis in ("rows", "columns", "contexts")]
+    settings = ["shape=[10,10,10]", "n_clusters=20", *sizes]
+    Path("tight.toml").write_text("\n".join([*settings, 'patterns="CCC"']))
+    result = trilode("generate", "tight.toml", "--seed", 1, "-o", "tight")
+    assert "Planted 8 clusters" in result.err

@@ -50,6 +50,10 @@ class Dataset(ABC):
     def __str__(self) -> str:
         """What was planted in what."""
 
+    def preview(self) -> str:
+        """What the spec asks for, said without planting it."""
+        return str(self)
+
     def __repr__(self) -> str:
         return f"<Dataset {self.spec.name!r}: {self}, with seed {self.seed}>"
 

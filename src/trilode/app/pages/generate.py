@@ -121,7 +121,7 @@ class GeneratePage:
         def checked() -> str:
             made = specs.resolve(fields, {})
             check_size(getattr(made.spec, "shape", ()))
-            return str(made)
+            return made.preview()
 
         await asyncio.sleep(_TYPING_PAUSE)
         if edit != self._edits:

@@ -40,8 +40,13 @@ class PlantedDataset(Dataset):
         feasibility.check(self.spec)
 
     def __str__(self) -> str:
-        spec = self.spec
-        return f"{spec.n_clusters} clusters in {shape_text(spec.shape)} {spec.values} values"
+        return self._holding(len(self.truth))  # fewer may fit than the spec asks for
+
+    def preview(self) -> str:
+        return self._holding(self.spec.n_clusters)
+
+    def _holding(self, count: int) -> str:
+        return f"{count} clusters in {shape_text(self.spec.shape)} {self.spec.values} values"
 
     @cached_property
     def _canvas(self) -> Canvas:
