@@ -258,7 +258,7 @@ def test_a_bad_form_says_what_is_wrong_beside_the_field(app):
     expect(app.field("alphabet")).to_contain_text("Is required")
     expect(app.field("range")).to_be_hidden()
     app.step("Patterns")
-    offered = ["CC", "CN", "NC", "ON", "NO", "NO increasing", "NO decreasing"]
+    offered = ["CC", "CN", "NC", "ON", "NO", "NO increasing", "NO decreasing", "reversible order"]
     expect(app.page.locator(".pattern > div:last-child")).to_have_text(offered)
 
     app.pick("Generator", "biomarkers")

@@ -7,7 +7,7 @@ from nicegui.page import page
 
 import trilode
 from trilode.app.forms.form import Form
-from trilode.app.forms.patterns import example
+from trilode.app.forms.patterns import example, signed_example
 from trilode.app.forms.planted import PlantedForm
 from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import as_toml, parsed, shown
@@ -144,3 +144,23 @@ def test_a_picture_shows_its_pattern(pattern):
 def test_the_pictures_of_time_profiles_rise_fall_or_do_neither():
     signs = [np.sign(np.diff(example(f"NNO{way}"))) for way in (":increasing", ":decreasing", "")]
     assert [set(sign.flat) for sign in signs] == [{1}, {-1}, {1, -1}]
+
+
+@pytest.mark.parametrize("n_axes", [2, 3])
+def test_the_pictures_of_signed_patterns_reverse_their_middle_row(n_axes):
+    for entry in ("module", "shift_scale"):
+        rows = signed_example(entry, n_axes).reshape(3, -1)
+        assert np.corrcoef(rows)[0] == pytest.approx([1, -1, 1])
+    for axis, entry in enumerate(["reversible_order", "reversible_order:contexts"][: n_axes - 1]):
+        first, middle, last = (row.argsort(axis) for row in signed_example(entry, n_axes))
+        assert (first == last).all()
+        assert (first == np.flip(middle, axis)).all()
+
+
+def test_the_fields_of_modules_show_only_with_modules(workspace):
+    form = form_of(PlantedSpec, workspace)
+    fields = resolve("raised-blocks", {}).spec.to_fields()
+    form.fill(fields)
+    assert form.values()["modules"] == {"weights": [4, 4], "negative": 0, "template": [1, 1]}
+    form.fill(fields | {"patterns": ["shift_scale"]})
+    assert "modules" not in form.values()

@@ -19,6 +19,7 @@ from support.shell import trilode as run
 SPECS = [
     {"base": "quality-real-high", "shape": [4500, 100, 10]},
     {"base": "markov-2", "series": 6000, "lengths": [10, 48]},
+    {"base": "modules-factors", "shape": [45_000, 100]},
     {"base": "categorical-unequal", "rows": 20_000},
     {"base": "biomarkers-messy"},
 ]
@@ -33,7 +34,7 @@ def test_lazy_data_has_the_same_values(spec):
 
 def test_a_cluster_generates_the_same_values(tmp_path):
     with local_cluster(tmp_path / "cluster") as cluster, connected(cluster.address) as client:
-        for number, spec in enumerate(SPECS[:2]):
+        for number, spec in enumerate(SPECS[:3]):
             dataset = trilode.generate(spec, seed=1)
             for format in ("zarr", "netcdf"):
                 path = dataset.write(tmp_path / f"{number}{format}", format, client=client)[0]

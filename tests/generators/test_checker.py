@@ -52,3 +52,39 @@ def test_the_checker_notices(damage):
     DAMAGE[damage](checker)
     with pytest.raises(AssertionError):
         checker.check()
+
+
+SIGNED = FIELDS | {
+    "patterns": ["module", "module", "module", "shift_scale", "reversible_order"],
+    "background": {"data": np.random.default_rng(0).normal(0, 9, FIELDS["shape"]).round(2)},
+}
+
+
+def replace_background(checker):
+    checker.clean[checker.boxes[2]] = checker.data[checker.boxes[2]] = checker.layers[2]
+    checker.check_background()
+
+
+SIGNED_DAMAGE = {
+    "a module that replaces the background": replace_background,
+    "weights in another order": lambda c: c.clusters[0]["details"]["weights"].sort(),
+    "weights of another size": lambda c: setattr(
+        c, "fields", SIGNED | {"modules": {"weights": [1, 2]}}
+    ),
+    "a wrong template": lambda c: c.clusters[1]["details"]["template"].reverse(),
+    "wrong offsets": lambda c: c.clusters[3]["details"]["offsets"].reverse(),
+    "wrong directions": lambda c: c.clusters[4]["details"]["weights"].sort(),
+    "wrong ranks": lambda c: c.clusters[4]["details"]["template"].reverse(),
+}
+
+
+@pytest.mark.parametrize("damage", SIGNED_DAMAGE)
+def test_the_checker_notices_in_patterns_with_no_letter_code(damage):
+    def damaged():
+        SIGNED_DAMAGE[damage](checker)
+        checker.check()
+
+    checker = checker_of(generate_noting(SIGNED)[0], SIGNED)
+    checker.check()
+    with pytest.raises(AssertionError):
+        damaged()

@@ -30,6 +30,11 @@ def legal_codes(n_axes, symbolic):
     return [*codes, "N" * (n_axes - 1) + "O:increasing", "N" * (n_axes - 1) + "O:decreasing"]
 
 
+def signed_patterns(n_axes, symbolic):
+    orders = ["reversible_order", "reversible_order:contexts"][: n_axes - 1]
+    return orders if symbolic else ["module", "module", "shift_scale", *orders]
+
+
 @st.composite
 def values(draw):
     kind = draw(st.sampled_from(["rounded", "unrounded", "integer", "symbolic"]))
@@ -53,7 +58,9 @@ def backgrounds(draw, fields):
     kinds += ["discrete"] * (bool(whole) and high - low < 20) + ["data"] * (not alphabet)
     kind = draw(st.sampled_from(kinds))
     if kind == "normal":
-        return {"distribution": kind, "mean": (2 * low + high) / 3, "std": (high - low) / 3}
+        law = {"distribution": kind, "mean": (2 * low + high) / 3, "std": (high - low) / 3}
+        terms = [{}, {"row_levels": (high - low) / 5, "factors": 2}, {"row_scales": 0.5}]
+        return law | draw(st.sampled_from(terms))
     rng = np.random.default_rng(draw(st.integers(0, 9)))
     if kind == "discrete":
         weights = rng.integers(0, 3, high - low + 1) + (np.arange(high - low + 1) == 0)
@@ -81,6 +88,13 @@ def specs(draw):
     fields = {"shape": shape, "seed": draw(st.integers(0, 2**40)), **draw(values())}
     symbolic = "alphabet" in fields
     codes = st.sampled_from(legal_codes(len(shape), symbolic))
+    if draw(st.booleans()):
+        codes |= st.sampled_from(signed_patterns(len(shape), symbolic))
+        fields["modules"] = {
+            "weights": draw(st.sampled_from([[2, 4], [0.1, 0.1], [5, 50]])),
+            "negative": draw(st.sampled_from([0.5, 0, 0.29, 1])),
+            "template": draw(st.sampled_from([[0.6, 1.4], [1, 1], [-1, 1]])),
+        }
     fields |= {
         "n_clusters": draw(st.sampled_from([6, 3, 9, 14, 1, 0])),
         "patterns": draw(st.lists(codes, min_size=1, max_size=5)),
@@ -113,7 +127,7 @@ def specs(draw):
     return fields
 
 
-@settings(max_examples=max(700, settings().max_examples))
+@settings(max_examples=max(900, settings().max_examples))
 @given(specs())
 def test_a_spec_keeps_every_promise_or_is_refused(fields):
     refusal = None
@@ -134,7 +148,7 @@ def test_a_spec_keeps_every_promise_or_is_refused(fields):
 @pytest.mark.parametrize("layout", ["chain", "common"])
 @pytest.mark.parametrize("kind", [{"values": "integer"}, {"decimals": 2}, {}])
 def test_an_ordinary_spec_is_planted_in_full(n_axes, plaid, layout, kind):
-    patterns = legal_codes(n_axes, symbolic=False)
+    patterns = signed_patterns(n_axes, False) + legal_codes(n_axes, symbolic=False)
     defects = {"missing": 0.05, "noise": 0.1, "errors": 0.05}
     fields = {
         "shape": [700, 40, 12][:n_axes],  # more than one block on three axes

@@ -1,6 +1,7 @@
-"""Whether any method could tell a planted cluster from chance.
+"""Whether a planted cluster stands clear of chance by a wide margin.
 
-A cluster is findable when its evidence is at least twice the cost of naming it. Both are in nats.
+A cluster is marked findable when its evidence is at least twice the cost of naming it. Both are
+in nats. This is a cautious rule of thumb, and no limit: methods recover some that fail it.
 """
 
 import math
@@ -10,8 +11,12 @@ import numpy as np
 
 from trilode.metrics.description import naming_cost
 from trilode.model.arrays import Floats
-from trilode.model.pattern import Pattern
+from trilode.model.pattern import AnyPattern
 
+FINDABLE = (
+    "Its evidence is at least twice the cost of naming it. "
+    "That is a cautious margin, and a method may recover a cluster that lacks it."
+)
 _ENOUGH_TIES = 100  # fewer equal pairs in the sample say too little about how often cells tie
 
 
@@ -44,16 +49,16 @@ class Chance:
         return self._per_line[length]
 
 
-def cost(pattern: Pattern, shape: Sequence[int], data_shape: Sequence[int]) -> float:
+def cost(pattern: AnyPattern, shape: Sequence[int], data_shape: Sequence[int]) -> float:
     """What it takes to name the cluster's indices, and its order if it has one."""
     naming = naming_cost(shape, data_shape)
-    if pattern.family == "order_preserving":
+    if "O" in pattern.code:
         naming += math.lgamma(shape[pattern.ordered_axis] + 1)
     return naming
 
 
 def evidence(
-    pattern: Pattern, shape: Sequence[int], chance: Chance, spoilt: float, broken_lines: int = 0
+    pattern: AnyPattern, shape: Sequence[int], chance: Chance, spoilt: float, broken_lines: int = 0
 ) -> float:
     """How unlikely the cluster's values are by chance.
 
@@ -61,12 +66,27 @@ def evidence(
     cluster, and `broken_lines` counts the lines whose order Gaussian noise has broken.
     """
     cells = math.prod(shape)
-    if pattern.family == "order_preserving":
+    if "O" in pattern.code:
         length = shape[pattern.ordered_axis]
         clean = (cells // length - broken_lines) * chance.per_line(length)
+        if pattern.family == "reversible_order":
+            clean -= shape[0] * math.log(2)  # each row chooses its direction
     else:
         clean = (cells - pattern.free_values(shape)) * chance.per_cell
-    return clean * max(0.0, 1 - 2 * spoilt)
+    return _discounted(clean, spoilt)
+
+
+def module_evidence(pattern: AnyPattern, signal: Floats, spoilt: float) -> float:
+    """The log-likelihood ratio of a module in normal noise, less the price of its free values.
+
+    `signal` is what it adds to each cell, in units of that cell's noise.
+    """
+    power, free = float(np.square(signal).sum()), pattern.free_values(signal.shape)
+    return _discounted((power - free * math.log1p(power / free)) / 2, spoilt)
+
+
+def _discounted(clean: float, spoilt: float) -> float:
+    return max(0.0, clean) * max(0.0, 1 - 2 * spoilt)
 
 
 def is_findable(evidence: float, cost: float) -> bool:

@@ -5,11 +5,13 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from trilode.model.errors import TrilodeError
 
 Family = Literal["constant", "additive", "multiplicative", "order_preserving"]
+SignedFamily = Literal["module", "shift_scale", "reversible_order"]
+SIGNED_FAMILIES: tuple[SignedFamily, ...] = get_args(SignedFamily)
 
 WORDS = {
     "C": "constant",
@@ -99,3 +101,46 @@ class Pattern:
         """How many numbers it takes to fill a cluster of this shape."""
         lengths = [shape[axis] for axis in self.varying_axes]
         return 1 + sum(n - 1 for n in lengths) if self.has_factors else math.prod(lengths)
+
+
+@dataclass(frozen=True)
+class SignedPattern:
+    """A pattern in which each row has a weight of either sign, which no letter code can say.
+
+    Its `code` says only which axes must vary, and which one is ordered.
+    """
+
+    family: SignedFamily
+    code: str
+
+    @classmethod
+    def of(cls, family: SignedFamily, n_axes: int, over_contexts: bool = False) -> Self:
+        """An order is over the columns, unless it is `over_contexts`."""
+        codes = {"module": "CCC", "shift_scale": "NNN", "reversible_order": "NON"}
+        return cls(family, "NNO" if over_contexts else codes[family][:n_axes])
+
+    def __str__(self) -> str:
+        return self.family + ":contexts" * (self.code == "NNO")
+
+    @property
+    def has_factors(self) -> bool:
+        """Whether values are sums or products, which symbols cannot be."""
+        return self.family != "reversible_order"
+
+    @property
+    def varying_axes(self) -> list[int]:
+        return [] if self.family == "module" else list(range(len(self.code)))
+
+    @property
+    def ordered_axis(self) -> int:
+        return self.code.index("O")
+
+    def free_values(self, shape: Sequence[int]) -> int:
+        """How many numbers it takes to fill a cluster of this shape, or to add a module to it."""
+        if not self.has_factors:
+            return math.prod(shape)
+        per_row = 2 if self.family == "shift_scale" else 1
+        return per_row * (shape[0] - 1) + math.prod(shape[1:])
+
+
+AnyPattern = Pattern | SignedPattern

@@ -1,21 +1,25 @@
 """Choose patterns by their pictures."""
 
 import functools
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from nicegui import ui
 
 from trilode.app.forms.controls import Control
 from trilode.app.widgets import div
+from trilode.generators.planted.spec import parsed_entry
 from trilode.model.arrays import Array
-from trilode.model.pattern import Family, Pattern
+from trilode.model.pattern import SIGNED_FAMILIES, Pattern
 
 _FAMILIES = {
     "constant": "Constant: the same along each C axis",
     "additive": "Additive: each step along an A axis adds an amount",
     "multiplicative": "Multiplicative: each step along an M axis multiplies",
     "order_preserving": "Order-preserving: every line along the O axis has the same order",
+    "module": "Module: a weight for each row, times a template, is added to the background",
+    "shift_scale": "Shift-and-scale: each row shifts one shape, and scales it by either sign",
+    "reversible_order": "Reversible order: each row follows one order, forwards or backwards",
 }
 _LEGEND = "A letter for each axis: rows, columns, contexts. N is free. Each grid is one context."
 _CELL, _GAP = 17, 8
@@ -43,10 +47,22 @@ def example(entry: str) -> Array:
     return np.broadcast_to(values, shape)
 
 
+def signed_example(entry: str, n_axes: int) -> Array:
+    """The same for a pattern with no letter code. Its middle row has a negative weight."""
+    if entry.startswith("reversible_order"):
+        values = example(parsed_entry(entry, n_axes)[0].code).copy()
+        values[1] = 12 - values[1]
+        return values
+    template = np.array([[1, 2], [3, 1], [2, 3]] if n_axes == 3 else [1, 3, 2])
+    offsets = [5, 5, 5] if entry == "module" else [0, 9, 4]
+    return np.array([w * template + b for w, b in zip([1, -1, 2], offsets, strict=True)])
+
+
 @functools.cache
-def picture(entry: str) -> str:
+def picture(entry: str, n_axes: int) -> str:
     """The example as SVG, with one grid for each context."""
-    values = np.atleast_3d(example(entry))
+    signed = entry.startswith(SIGNED_FAMILIES)
+    values = np.atleast_3d(signed_example(entry, n_axes) if signed else example(entry))
     side, top, cells = 3 * _CELL, max(9, values.max()), []
     for (row, column, context), value in np.ndenumerate(values):
         x, y, depth = context * (side + _GAP) + column * _CELL, row * _CELL, value / top
@@ -60,6 +76,8 @@ def picture(entry: str) -> str:
 
 
 def _entries(n_axes: int, family: str) -> list[str]:
+    if family in SIGNED_FAMILIES:
+        return [family] + [f"{family}:contexts"] * (family == "reversible_order" and n_axes == 3)
     codes = [pattern.code for pattern in Pattern.legal(n_axes) if pattern.family == family]
     timed = [code for code in codes if code.endswith("O")]
     return codes + [f"{code}:{way}" for code in timed for way in ("increasing", "decreasing")]
@@ -90,21 +108,23 @@ class Patterns(Control):
         self._suiting = n_axes, symbolic
         self._cards.clear()
         self._gallery.clear()
-        for family in get_args(Family):
+        for family in _FAMILIES:
             entries = _entries(n_axes, family)
-            if not (symbolic and Pattern(entries[0]).has_factors):
+            if not (symbolic and parsed_entry(entries[0], n_axes)[0].has_factors):
                 with self._gallery:
                     ui.label(_FAMILIES[family])
                     with div("cards"):
-                        self._cards |= {entry: self._card(entry) for entry in entries}
+                        self._cards |= {entry: self._card(entry, n_axes) for entry in entries}
         self._mark()
 
-    def _card(self, entry: str) -> ui.element:
+    def _card(self, entry: str, n_axes: int) -> ui.element:
+        pattern, _ = parsed_entry(entry, n_axes)
         with ui.element("button").classes("pattern") as card:
             card.props["aria-label"] = entry
-            card.props["title"] = ", ".join(Pattern(entry.partition(":")[0]).words)
-            ui.html(picture(entry), sanitize=False)
-            ui.label(entry.replace(":", " "))
+            if isinstance(pattern, Pattern):
+                card.props["title"] = ", ".join(pattern.words)
+            ui.html(picture(entry, n_axes), sanitize=False)
+            ui.label(entry.replace(":", " ").replace("_", " "))
         return card.on("click", lambda: self._toggle(entry), args=[])
 
     def _toggle(self, entry: str) -> None:

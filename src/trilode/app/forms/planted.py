@@ -13,7 +13,14 @@ from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import parsed
 from trilode.app.widgets import button, div, heading
 from trilode.app.workspace import Workspace
-from trilode.generators.planted.spec import AXES, Defects, Overlap, PlantedSpec
+from trilode.generators.planted.spec import (
+    AXES,
+    NORMAL_KEYS,
+    Defects,
+    Modules,
+    Overlap,
+    PlantedSpec,
+)
 from trilode.generators.spec import Fields
 from trilode.model.data import Layout
 
@@ -88,6 +95,10 @@ class PlantedForm(Form):
             self._distribution = self.add_as(Choice, "background.distribution")
             self.add("background.mean")
             self.add("background.std", "Standard deviation")
+            self.add("background.row_levels")
+            self.add("background.row_scales")
+            self.add("background.factors", "Dense factors")
+            self.add("background.factor_std", "Strength of a factor")
             self.add("background.probabilities").box.classes("double")
 
     def _structure(self) -> None:
@@ -103,6 +114,9 @@ class PlantedForm(Form):
         with div("fields"):
             self._patterns = self.add_as(Patterns, "patterns")
             self.add_as(_Range, "pattern_range")
+            self.add_as(_Range, "modules.weights", "Module weights")
+            self.add("modules.negative", "Negative rows")
+            self.add_as(_Range, "modules.template", "Module template")
 
     def _overlap(self) -> None:
         with div("fields"):
@@ -155,15 +169,17 @@ class PlantedForm(Form):
             n_axes = opened.data.ndim
         drawn, symbolic = background != "data", kind == "symbolic"
         overlapping = bool(controls["overlap.share"].get())
+        self._patterns.suit(n_axes, symbolic)
+        with_modules = "module" in (self._patterns.get() or ())
         applies = {
             "shape": drawn,
             "values": drawn,
             "range": drawn and not symbolic,
             "decimals": drawn and kind == "real",
             "alphabet": drawn and symbolic,
-            "background.mean": background == "normal",
-            "background.std": background == "normal",
+            **{f"background.{key}": background == "normal" for key in NORMAL_KEYS},
             "background.probabilities": background == "discrete",
+            **{f"modules.{key}": with_modules for key in Modules.model_fields},
             "sizes.contexts": n_axes == 3,
             **{f"overlap.{key}": overlapping for key in Overlap.model_fields if key != "share"},
             "overlap.max_contexts": overlapping and n_axes == 3,
@@ -176,4 +192,3 @@ class PlantedForm(Form):
             controls[path].box.visible = visible
         self._contiguous.withhold(AXES[n_axes:])
         self._plaid.withhold(["additive", "multiplicative", "interpolated"] if symbolic else [])
-        self._patterns.suit(n_axes, symbolic)

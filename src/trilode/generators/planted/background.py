@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,17 @@ def draw(rng: np.random.Generator, count: int, background: Background, grid: Gri
         return grid.to_values(picks + grid.low)
     dtype = np.int32 if max(-grid.low, grid.high) < 2**31 else np.int64
     return grid.to_values(rng.integers(grid.low, grid.high, count, dtype, endpoint=True))
+
+
+def deviation(background: Background, grid: Grid) -> float:
+    """The standard deviation of the law that `draw` follows, before any clipping."""
+    if background.std:
+        return background.std
+    if background.probabilities:
+        shares = np.divide(background.probabilities, sum(background.probabilities))
+        steps = np.arange(len(shares))
+        return math.sqrt(shares @ (steps - shares @ steps) ** 2) / grid.scale
+    return math.sqrt(grid.width * (grid.width + 2) / 12) / grid.scale
 
 
 def rounded(values: Floats, grid: Grid) -> Floats:

@@ -12,6 +12,7 @@ from trilode.generators.planted import background, defects
 from trilode.generators.planted.cells import PlantedCells
 from trilode.generators.planted.defects import KINDS, Defect
 from trilode.generators.planted.grid import Grid
+from trilode.generators.planted.ground import Ground
 from trilode.generators.planted.placement import place
 from trilode.generators.planted.planting import SHARE_NAMES, Planter
 from trilode.generators.planted.spec import Background, PlantedSpec
@@ -37,7 +38,7 @@ _CHANCE_SAMPLE = 2**16
 
 
 class Canvas:
-    """Memory follows the clusters and one block, never the whole data set."""
+    """Memory follows the clusters, one block and the rows' own terms, never the whole data set."""
 
     def __init__(self, spec: PlantedSpec, seed: int, measurements: xr.DataArray | None) -> None:
         self._spec, self._seed = spec, seed
@@ -49,7 +50,8 @@ class Canvas:
         else:
             self.layout = Layout.of(measurements)
             self._measured = np.ascontiguousarray(measurements.to_numpy())
-        self._planter = Planter(spec, seed, self.grid, self._chance())
+        self._ground = Ground(spec, seed, self.grid, self._measured)
+        self._planter = Planter(spec, seed, self.layout, self.grid, self._ground, self._chance())
         groups = place(spec, seed)
         self._members = [len(group) for group in groups for _ in group]
         spoilt = any(spec.quality.clusters.shares) or spec.quality.gaussian > 0
@@ -92,17 +94,12 @@ class Canvas:
     def layer(self, number: int) -> Array:
         """A cluster's own values, before overlap and defects."""
         number = range(len(self.truth))[number]
-        steps, _ = self._planter.layer(number, self.truth[number].shape, self._members[number])
+        steps, _ = self._planter.layer(number, self.truth[number].indices, self._members[number])
         return self._as_codes(self.grid.to_values(steps))
 
     def _paint(self, rows: slice, planted: Floats) -> tuple[Floats, Indices]:
         """A block's flat background with the planted values on it, and their positions."""
-        if self._measured is None:
-            count = (rows.stop - rows.start) * math.prod(self._spec.shape[1:])
-            rng = stream(self._seed, "background", self._block(rows))
-            values = background.draw(rng, count, self._spec.background, self.grid)
-        else:
-            values = background.measured(self._measured[rows], self.grid)
+        values = self._ground.block(stream(self._seed, "background", self._block(rows)), rows)
         positions, kept = self._cells.within(rows)
         values[positions] = planted[kept]
         return values, positions

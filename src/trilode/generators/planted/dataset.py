@@ -16,6 +16,8 @@ from trilode.io import formats, gtric
 from trilode.model.arrays import Array
 from trilode.model.blocks import Blocks
 from trilode.model.data import Layout, positional_labels, shape_text
+from trilode.model.errors import TrilodeError
+from trilode.model.pattern import SignedPattern
 from trilode.model.solution import Solution
 
 if TYPE_CHECKING:
@@ -70,15 +72,24 @@ class PlantedDataset(Dataset):
         return self._canvas.defects().load()
 
     def layer(self, number: int) -> Array:
-        """The values of one planted cluster as they were before overlap and defects."""
+        """One planted cluster's values before overlap and defects; for a module, what it adds."""
         return self._canvas.layer(number)
 
     def _file_names(self, format: str, clean: bool) -> list[str]:
-        spec, ending = self.spec, formats.ENDINGS.get(format, ".npy")
-        data = gtric.file_names(spec.name, len(spec.shape)) if format == "gtric" else None
+        ending = formats.ENDINGS.get(format, ".npy")
+        data = self._gtric_names() if format == "gtric" else None
         extras = [f"clean{ending}", f"defects{ending}"] if clean else []
         own = [] if self._measurements is None else [BACKGROUND_FILE]
         return [*(data or [f"data{ending}"]), *extras, *own]
+
+    def _gtric_names(self) -> tuple[str, ...]:
+        for pattern, _ in self.spec.cycle[: self.spec.n_clusters]:
+            if isinstance(pattern, SignedPattern):
+                raise TrilodeError(
+                    f"G-Tric's files give each cluster a letter code, and {pattern} has none; "
+                    "choose another format, such as zarr or csv"
+                )
+        return gtric.file_names(self.spec.name, len(self.spec.shape))
 
     def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
         spec, truth, canvas = self.spec, self.truth, self._canvas

@@ -13,6 +13,7 @@ from trilode.model.errors import SettingError, note
 
 MAX_ROW_CELLS = 10**8
 MAX_PLANTED_CELLS = 3 * 10**8
+MAX_FACTOR_VALUES = 10**8
 
 
 def check(spec: PlantedSpec) -> None:
@@ -93,8 +94,12 @@ def _check_patterns(spec: PlantedSpec, grid: Grid) -> None:
             raise SettingError("patterns", f"{pattern} does not suit {len(spec.shape)} axes")
         if pattern.has_factors and spec.values == "symbolic":
             raise SettingError(
-                "patterns", f"{pattern} needs numbers; symbols cannot be {pattern.family}"
+                "patterns", f"{pattern} needs numbers; symbols cannot be added or multiplied"
             )
+        if pattern.family == "module" and spec.background.distribution == "missing":
+            raise SettingError("patterns", "a module adds to the background, which is missing")
+        if pattern.family == "shift_scale" and all(high == 1 for _, high in bounds[1:]):
+            raise SettingError("sizes.columns", f"must allow 2 or more for {pattern} to vary there")
         flat = [axis for axis in pattern.varying_axes if bounds[axis][1] == 1]
         # N promises nothing along an axis, so it may stand on a flat one if another varies.
         for axis in flat:
@@ -171,6 +176,14 @@ def _check_limits(spec: PlantedSpec) -> None:
     if cells > MAX_CELLS or cells // spec.shape[0] > MAX_ROW_CELLS:
         raise SettingError(
             "shape", f"the limits are {MAX_CELLS:,} cells in all and {MAX_ROW_CELLS:,} in a row"
+        )
+    if (spec.background.factors or 0) * (
+        spec.shape[0] + cells // spec.shape[0]
+    ) > MAX_FACTOR_VALUES:
+        raise SettingError(
+            "background.factors",
+            f"with their loadings they would hold over {MAX_FACTOR_VALUES:,} numbers, which is "
+            "the limit; use fewer",
         )
     typical = math.prod((low + high) / 2 for low, high in SizeLaw(spec).bounds)
     depth = plaid.depth(spec.overlap, max(group_sizes(spec), default=1))

@@ -59,6 +59,12 @@ class Grid:
             limits = (max(low, self.limits[0]), min(high, self.limits[1]))
         return replace(self, low=first, high=last, limits=limits)
 
+    def widened(self, steps: Floats) -> "Grid":
+        """This grid, with as many more steps as it takes to hold these."""
+        low = int(np.fmin.reduce(steps, initial=self.low))
+        high = int(np.fmax.reduce(steps, initial=self.high))
+        return replace(self, low=low, high=high, limits=(low / self.scale, high / self.scale))
+
     @property
     def width(self) -> int:
         return self.high - self.low

@@ -9,13 +9,14 @@ import numpy as np
 from trilode.generators.planted.grid import Grid
 from trilode.generators.planted.spec import TimeProfile
 from trilode.model.arrays import Array, Floats
-from trilode.model.pattern import Pattern
+from trilode.model.pattern import AnyPattern, Pattern
 
 Layer = tuple[Floats, dict[str, Any]]
 """The values in steps, and what the truth records about them."""
 
 _SMALLEST_PRODUCT = (1 / 8, 1 / 16, 1 / 32)  # of the largest, for 1, 2 and 3 varying axes
 _SLACK = 0.15  # how far each end of a product's magnitudes may lie inside its limit
+_SHIFT_SCALE_STEPS = 8  # with fewer, rounding could leave a row flat
 
 
 def draw_layer(
@@ -26,15 +27,19 @@ def draw_layer(
     grid: Grid,
 ) -> Layer:
     if pattern.family == "order_preserving":
-        return _ordered(rng, pattern.ordered_axis, profile, shape, grid)
+        return ordered(rng, pattern.ordered_axis, profile, shape, grid)
     if pattern.family == "constant":
         return _constant(rng, pattern, shape, grid)
     draw = _additive if pattern.family == "additive" else _multiplicative
     return draw(rng, pattern.varying_axes, shape, grid)
 
 
-def has_room(pattern: Pattern, grid: Grid) -> bool:
+def has_room(pattern: AnyPattern, grid: Grid) -> bool:
     """Whether the grid has enough values for every varying axis to vary."""
+    if pattern.family == "module":
+        return True
+    if pattern.family == "shift_scale":
+        return grid.width >= _SHIFT_SCALE_STEPS
     n_varying = len(pattern.varying_axes)
     if pattern.family == "additive" or grid.width < 1:
         return grid.width >= n_varying
@@ -45,7 +50,7 @@ def has_room(pattern: Pattern, grid: Grid) -> bool:
     return bool(top * (1 - (bottom / top) ** (1 / n_varying)) > 1)
 
 
-def _spread(values: Array, axis: int) -> float:
+def spread(values: Array, axis: int) -> float:
     """The range of the widest line along an axis."""
     return float(np.ptp(values, axis=axis).max())
 
@@ -57,17 +62,18 @@ def _constant(
     varying = [axis for axis, n in enumerate(free_shape) if n > 1]
     while True:  # each axis passes at least half of the time
         free = rng.integers(grid.low, grid.high, free_shape, endpoint=True)
-        if all(_spread(free, axis) >= grid.width / 4 for axis in varying):
+        if all(spread(free, axis) >= grid.width / 4 for axis in varying):
             return np.broadcast_to(free.astype(np.float64), shape), {}
 
 
-def _ordered(
+def ordered(
     rng: np.random.Generator, axis: int, profile: TimeProfile, shape: tuple[int, ...], grid: Grid
 ) -> Layer:
+    """Free values that one order of this axis sorts on every line."""
     others = [other for other, n in enumerate(shape) if n > 1 and other != axis]
     while True:  # passes at least a quarter of the time
         lines = np.sort(rng.integers(grid.low, grid.high, shape, endpoint=True), axis=axis)
-        if _spread(lines, axis) >= grid.width / 4 and all(_spread(lines, a) for a in others):
+        if spread(lines, axis) >= grid.width / 4 and all(spread(lines, a) for a in others):
             break
     order = rng.permutation(shape[axis]) if profile == "random" else np.arange(shape[axis])
     order = order[::-1] if profile == "decreasing" else order
@@ -77,11 +83,11 @@ def _ordered(
     return lines.take(np.argsort(order), axis=axis).astype(np.float64), details
 
 
-def _positions(rng: np.random.Generator, count: int) -> Floats:
+def positions(rng: np.random.Generator, count: int) -> Floats:
     """Uniform numbers from 0 to 1 that include both ends, so that an axis uses its whole share."""
-    positions = rng.random(count)
-    positions[:2] = 0, 1
-    return rng.permutation(positions)
+    drawn = rng.random(count)
+    drawn[:2] = 0, 1
+    return rng.permutation(drawn)
 
 
 def _additive(
@@ -90,7 +96,7 @@ def _additive(
     share = max(1, int(grid.width * rng.uniform(0.6, 1) / len(varying)))
     base = float(rng.integers(grid.low, grid.high - share * len(varying), endpoint=True))
     factors = [
-        np.rint(_positions(rng, n) * share) if axis in varying else np.zeros(n)
+        np.rint(positions(rng, n) * share) if axis in varying else np.zeros(n)
         for axis, n in enumerate(shape)
     ]
     details = {"base": base / grid.scale, "factors": [grid.to_values(f).tolist() for f in factors]}
@@ -134,7 +140,7 @@ def _multiplicative(
         ratios = [((top - inside[1]) / base) ** (1 / len(varying))] * len(varying)
     factors = [np.ones(n) for n in shape]
     for axis, ratio in zip(varying, ratios, strict=True):
-        factors[axis] += _positions(rng, shape[axis]) * (ratio - 1)
+        factors[axis] += positions(rng, shape[axis]) * (ratio - 1)
         if whole:
             factors[axis] = np.rint(factors[axis])
         if sign == 0:

@@ -1,11 +1,13 @@
 """The fields of a planted spec. `feasibility` checks that they can be met together."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     field_validator,
     model_serializer,
@@ -15,13 +17,14 @@ from pydantic import (
 from trilode.generators.spec import Fields, Spec
 from trilode.model.data import MAX_SYMBOLS, Kind
 from trilode.model.errors import SettingError, suggest
-from trilode.model.pattern import Pattern
+from trilode.model.pattern import SIGNED_FAMILIES, AnyPattern, Pattern, SignedPattern
 from trilode.model.settings import AnyCase, Count, Number, Settings, Share, Whole, in_lower_case
 
 AXES = ("rows", "columns", "contexts")
 MAX_AXIS = 10**7
 MAX_CLUSTERS = 10**6
 MAX_MAGNITUDE = 1e100
+NORMAL_KEYS = ("mean", "std", "row_levels", "row_scales", "factors", "factor_std")
 
 TimeProfile = Literal["random", "increasing", "decreasing"]
 Plaid = Literal["additive", "multiplicative", "interpolated", "none"]
@@ -33,9 +36,23 @@ def _ascending(limits: tuple[float, float]) -> tuple[float, float]:
     return limits
 
 
+def _as_pair(given: object) -> object:
+    return (given, given) if isinstance(given, int | float) else given
+
+
+def _not_descending(limits: tuple[float, float]) -> tuple[float, float]:
+    if limits[0] > limits[1]:
+        raise ValueError("must be a number, or [low, high] with low at most high")
+    return limits
+
+
 Value = Annotated[Number, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
 Amount = Annotated[Number, Field(ge=0, le=MAX_MAGNITUDE)]
 Range = Annotated[tuple[Value, Value], AfterValidator(_ascending)]
+Multiple = Annotated[Number, Field(ge=-1000, le=1000)]
+Multiples = Annotated[
+    tuple[Multiple, Multiple], BeforeValidator(_as_pair), AfterValidator(_not_descending)
+]
 
 
 class Background(Settings):
@@ -52,11 +69,23 @@ class Background(Settings):
         None, description="One for each symbol, or for each integer of the range."
     )
     data: str | None = Field(None, description="The file of your own measurements.")
+    row_levels: Amount | None = Field(
+        None, description="The standard deviation of the rows' own levels around the mean."
+    )
+    row_scales: Annotated[Number, Field(ge=0, le=3)] | None = Field(
+        None, description="The standard deviation of the log of the rows' own scales."
+    )
+    factors: Annotated[Whole, Field(ge=0, le=100)] | None = Field(
+        None, description="How many dense factors make all rows vary together."
+    )
+    factor_std: Annotated[Multiple, Field(gt=0)] | None = Field(
+        None, description="The spread that each factor adds, in units of the noise; 1 by default."
+    )
 
     @model_validator(mode="after")
     def _keys_suit_the_distribution(self) -> Self:
         owners = {
-            "normal": ("mean", "std"),
+            "normal": NORMAL_KEYS,
             "discrete": ("probabilities",),
             "data": ("data",),
         }
@@ -65,10 +94,35 @@ class Background(Settings):
                 given = getattr(self, key) is not None
                 if given and owner != self.distribution:
                     raise SettingError(key, f'applies only to distribution = "{owner}"')
-                if not given and owner == self.distribution != "data":
+                if (
+                    not given
+                    and owner == self.distribution
+                    and key in ("mean", "std", "probabilities")
+                ):
                     raise SettingError(key, f"is required for a {owner} background")
         if self.probabilities is not None and abs(sum(self.probabilities) - 1) > 0.011:
             raise SettingError("probabilities", f"add up to {sum(self.probabilities):g}, not 1")
+        return self
+
+
+class Modules(Settings):
+    """A module adds a signed weight for each row, times a template, to the background."""
+
+    weights: Multiples = Field(
+        (2.0, 4.0),
+        description="The size of a row's weight, in units of its noise; 2 to 4 if unset.",
+    )
+    negative: Share = Field(0.5, description="The share of rows whose weight is negative.")
+    template: Multiples = Field(
+        (0.6, 1.4), description="The values that the weights multiply; 0.6 to 1.4 if unset."
+    )
+
+    @model_validator(mode="after")
+    def _add_something(self) -> Self:
+        if self.weights[0] <= 0:
+            raise SettingError("weights", "must be above 0; modules.negative gives the signs")
+        if not any(self.template):
+            raise SettingError("template", "must not be 0, or the module adds nothing")
         return self
 
 
@@ -190,9 +244,10 @@ class PlantedSpec(Spec):
         8, description="How many to plant."
     )
     patterns: Annotated[tuple[str, ...], Field(min_length=1)] | None = Field(
-        None, description="Clusters get them in turn; by default, all that suit the values."
+        None, description="Clusters get them in turn; by default, all letter codes that suit."
     )
     pattern_range: Range | None = Field(None, description="Keep the patterns within this part.")
+    modules: Modules = Field(default_factory=lambda: Modules())
     background: Background = Field(default_factory=lambda: Background())
     sizes: Sizes = Field(default_factory=lambda: Sizes())
     overlap: Overlap = Field(default_factory=lambda: Overlap())
@@ -237,6 +292,8 @@ class PlantedSpec(Spec):
         fields = super().to_fields()
         if self.background.distribution == "data" and self.values == "real":
             fields.setdefault("decimals", "none")  # or the data would decide
+        if self.modules == Modules() and "module" not in (self.patterns or ()):
+            del fields["modules"]
         return fields
 
     @property
@@ -244,13 +301,12 @@ class PlantedSpec(Spec):
         return AXES[: len(self.shape)]
 
     @property
-    def cycle(self) -> list[tuple[Pattern, TimeProfile]]:
-        """The patterns that clusters get in turn. By default, all that suit the values."""
+    def cycle(self) -> list[tuple[AnyPattern, TimeProfile]]:
+        """The patterns that clusters get in turn. By default, all letter codes that suit."""
         if self.patterns is None:
             legal = Pattern.legal(len(self.shape))
             return [(p, "random") for p in legal if self.values != "symbolic" or not p.has_factors]
-        entries: list[Any] = [entry.partition(":") for entry in self.patterns]
-        return [(Pattern(code), profile or "random") for code, _, profile in entries]
+        return [parsed_entry(entry, len(self.shape)) for entry in self.patterns]
 
     def size(self, axis: int) -> Size:
         """The law of cluster lengths on an axis."""
@@ -260,12 +316,28 @@ class PlantedSpec(Spec):
         return given or Size(low=min(low, length), high=min(high, length))
 
 
+def parsed_entry(entry: str, n_axes: int) -> tuple[AnyPattern, TimeProfile]:
+    """The pattern and the time profile of a checked entry of `patterns`."""
+    parts: Any = entry.partition(":")
+    name, _, option = parts
+    if name in SIGNED_FAMILIES:
+        return SignedPattern.of(name, n_axes, over_contexts=bool(option)), "random"
+    return Pattern(name), option or "random"
+
+
 def _pattern_code(entry: Any) -> str:
     """ "NNO:increasing" from that, or from a list of words."""
     if isinstance(entry, list | tuple):
         entry = ",".join(map(str, entry))
     text, _, profile = str(entry).partition(":")
-    pattern, profile = Pattern.parse(text), profile.strip().lower()
+    name, profile = re.sub("[- ]", "_", text.strip().lower()), profile.strip().lower()
+    if name in SIGNED_FAMILIES:
+        if profile and (name != "reversible_order" or profile not in AXES[1:]):
+            raise ValueError(f"{entry!r}: only reversible_order takes :columns or :contexts")
+        return name + ":contexts" * (profile == "contexts")
+    if len(name.replace("_", "")) > len(AXES) and "," not in name:
+        raise ValueError(f"{text!r} is not a letter code; {suggest(name, SIGNED_FAMILIES)}")
+    pattern = Pattern.parse(text)
     if profile and not pattern.code.endswith("O"):
         raise ValueError(f"{entry!r}: only an order over the last axis has a time profile")
     if profile and profile not in get_args(TimeProfile):
