@@ -18,8 +18,9 @@ from playwright.sync_api import expect, sync_playwright
 
 import trilode
 from trilode.app.guard import MAX_UPLOAD
+from trilode.model.details import PROFILE_GROUP
 
-from support import shell
+from support import kinds, shell
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
@@ -345,3 +346,32 @@ def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
     result = shell.trilode("app")
     assert result.code == 2
     assert 'pip install ".[app]"' in result.err
+
+
+def test_the_kinds_of_result_are_told_apart(app, tmp_path):
+    app.fill("shape", "120")
+    app.fill("shape", "8", box=1)
+    app.fill("shape", "6", box=2)
+    app.step("Structure")
+    app.fill("n_clusters", "1")
+    app.step("Patterns")
+    expect(app.field("modules.weights")).to_be_hidden()
+    app.click("module")
+    expect(app.field("modules.weights")).to_be_visible()
+    app.click("Generate")
+    app.sees("base-real, seed")
+    trilode.write(kinds.solution(), tmp_path / "found.json")
+    app.go("Mine")
+    app.upload("solution", "found.json", (tmp_path / "found.json").read_text("utf-8"))
+    app.wait_for("Found 3 clusters and 2 profile groups.")
+    app.go("Browse")
+    app.sees(f"module: {kinds.DESCRIPTION}")
+    app.page.get_by_text("profile group CNN: high late").click()
+    app.sees("Found profile group 3")
+    expect(app.page.get_by_text(PROFILE_GROUP).locator("visible=true")).to_have_count(1)
+    app.go("Score")
+    app.click("Score")
+    app.wait_for("The found clusters as a whole")
+    expect(app.page.get_by_role("cell", name=kinds.DESCRIPTION, exact=True)).to_be_visible()
+    expect(app.page.get_by_role("cell", name="profile group", exact=True)).to_have_count(2)
+    expect(app.page.get_by_text("0.765")).to_have_count(0)

@@ -14,8 +14,9 @@ from defusedxml import ElementTree
 import trilode
 from trilode import Cluster, Solution
 from trilode.miners.registry import METHODS
+from trilode.model.details import PROFILE_GROUP
 
-from support import shell
+from support import kinds, shell
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -174,6 +175,32 @@ def test_another_programs_details_and_provenance_do_no_harm(written):
     more = {"states": 3, "trace": [1]}
     found = Solution([Cluster([[0, 1], [1]], details=details)], (3, 3), (), (), made, more)
     assert written(found, np.eye(3)).column("Group") == ["a"]
+
+
+def test_the_kinds_of_result_are_told_apart(written):
+    page = written(kinds.solution(), kinds.data(), top=5)
+    assert page.column("Kind") == ["pattern", "module", "pattern", *["profile group"] * 2]
+    assert page.column("Pattern") == ["CCC", "module", "shift_scale", "CNN", "AAA"]
+    assert page.column("Description")[1] == kinds.DESCRIPTION
+    assert (
+        page.column("TriSig (FDR)")[3:] == page.column("evidence_bits")[3:] == ["\N{EN DASH}"] * 2
+    )
+    for text in ("Clusters3in", "Profile groups2", "Cluster 0", "Module 1", "Profile group 3"):
+        assert text in page.text
+    assert (page.text.count(PROFILE_GROUP), page.text.count(kinds.DESCRIPTION)) == (3, 2)
+    assert not any("onerror" in attributes for _, attributes in page.tags)
+    assert str(kinds.TELLTALE) not in page.text
+
+
+def test_overlapping_planted_clusters_get_their_profiles(written):
+    dataset = trilode.generate(
+        "base-real", shape=[200, 30, 8], n_clusters=2, overlap={"share": 1}, seed=1
+    )
+    assert dataset.truth[0].details["group"] == 0
+    page = written(dataset.truth, dataset)
+    assert "One line for each row." in page.figures
+    assert page.column("Overlap group") == ["0", "0"]
+    assert "Its group of rows." not in page.text
 
 
 def test_classes_in_a_column_are_a_truth(tmp_path):

@@ -5,6 +5,9 @@ from typing import Any
 
 from nicegui import ui
 
+from trilode.model.cluster import Cluster
+from trilode.model.details import PROFILE_GROUP, is_profile_group
+
 MOST_TABLE_ROWS = 2000
 PAGE = 12
 HEADLINE = ("recovery", "relevance", "clustering_error", "f1", "ari")
@@ -43,6 +46,11 @@ def remarks(messages: Iterable[str], kind: str = "note") -> None:
     for message in messages:
         label = ui.label(sentence(message)).classes(f"remark {kind}")
         label.props(f"role={'alert' if kind == 'error' else 'status'}")
+
+
+def explain_profile_groups(clusters: Iterable[Cluster]) -> None:
+    if any(map(is_profile_group, clusters)):
+        ui.label(PROFILE_GROUP).classes("hint")
 
 
 def copyable(text: str, shown: Iterable[str]) -> ui.element:

@@ -125,6 +125,7 @@ def mine(
     from trilode.io.files import check_free
     from trilode.io.formats import SOLUTION_ENDINGS, check_ending
     from trilode.miners.registry import configured
+    from trilode.model.details import count_in_words
 
     # Everything that can be refused is refused before the slow steps.
     chosen = parse_settings(settings, seed)
@@ -135,7 +136,7 @@ def mine(
         found = trilode.mine(data, method, **(reading | chosen))
     trilode.write(found, out, force=force)
     tables.show_found(found)
-    say(f"Found {len(found)} cluster{'s' * (len(found) != 1)}, and wrote {out}.")
+    say(f"Found {count_in_words(found.clusters)}, and wrote {out}.")
 
 
 @app.command()

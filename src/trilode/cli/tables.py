@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from trilode.io.reading import listing
+from trilode.model.details import PROFILE_GROUP, kind_in_words
 
 if TYPE_CHECKING:
     from trilode.metrics.scores import Comparison, Scores
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 _MOST_ROWS = 30
 _MOST_COLUMNS = 6
 _TERMS = 3
+_TEXT_WIDTH = 80
+_NAMING = ("kind", "pattern", "description")
 
 
 def show(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -62,10 +66,33 @@ def _show_first(header: Sequence[str], rows: list[list[Any]]) -> None:
 
 
 def show_clusters(records: Sequence[Mapping[str, Any]]) -> None:
-    plain = ("cluster", "pattern", "rows", "columns", "contexts", "cells")
+    plain = ("cluster", *_NAMING, "rows", "columns", "contexts", "cells")
     scores = list(dict.fromkeys(key for record in records for key in record if key not in plain))
-    rows = [[r["cluster"], r["pattern"], _shape(r), *map(r.get, scores)] for r in records]
-    _show_first(["cluster", "pattern", "shape", *scores], rows)
+    rows = [[r["cluster"], *_naming(r), _shape(r), *map(r.get, scores)] for r in records]
+    _show_first(["cluster", *_NAMING, "shape", *scores], rows)
+    _explain_profile_groups(records)
+
+
+def _naming(record: Mapping[str, Any]) -> list[str | None]:
+    return [kind_in_words(record), record["pattern"], record.get("description")]
+
+
+def _explain_profile_groups(records: Sequence[Mapping[str, Any]]) -> None:
+    if any(record.get("kind") == "profile" for record in records):
+        print(f"\n{textwrap.fill(PROFILE_GROUP, _TEXT_WIDTH)}")
+
+
+def _show_namings(records: Sequence[Mapping[str, Any]]) -> None:
+    """What the clusters are, if they say. The tables of scores have no room for that."""
+    if any(record.get("kind") or record.get("description") for record in records):
+        names = _names(records)
+        _show_first([*names, *_NAMING], [[*map(r.get, names), *_naming(r)] for r in records])
+        _explain_profile_groups(records)
+        print()
+
+
+def _names(records: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [key for key in ("solution", "cluster") if records and key in records[0]]
 
 
 def show_found(found: Solution) -> None:
@@ -111,6 +138,8 @@ def _show_groups(found: Solution) -> None:
 
 def show_matches(scores: Scores) -> None:
     """Each planted cluster, or each class, beside the found cluster that matches it best."""
+    from trilode.metrics.findable import FINDABLE
+
     classes = {record.get("class") for record in scores.planted_records} - {None}
     key, head = "cluster", "planted"
     if len(classes) == len(scores.planted_records):
@@ -119,11 +148,12 @@ def show_matches(scores: Scores) -> None:
     for planted in scores.planted_records:
         found = {} if planted["match"] is None else scores.cluster_records[planted["match"]]
         ours = [planted[key], planted["pattern"], _shape(planted), planted["findable"]]
-        rows.append(
-            [*ours, planted["match"], found.get("pattern"), _shape(found), planted["jaccard"]]
-        )
+        pattern = kind_in_words(found) if found.get("kind") == "profile" else found.get("pattern")
+        rows.append([*ours, planted["match"], pattern, _shape(found), planted["jaccard"]])
     header = [head, "pattern", "shape", "findable", "found", "pattern", "shape", "jaccard"]
     _show_first(header, rows)
+    if any(planted["findable"] is False for planted in scores.planted_records):
+        print(f"\n{textwrap.fill(f'Findable: {FINDABLE}', _TEXT_WIDTH)}")
 
 
 def show_comparison(compared: Comparison) -> None:
@@ -140,11 +170,14 @@ def show_comparison(compared: Comparison) -> None:
         print()
     if judged:
         records = compared.ranking_records() if several else first.cluster_records
+        _show_namings(records)
         _show_judged(records)
         _show_undefined(records)
         weights = ", ".join(f"{k} {v:g}" for k, v in first.settings["weights"].items())
         print(f"\nTRIQ has the {first.settings['weights_used']} weights: {weights}\n")
-    elif not first.planted_records and not several:
+    elif first.planted_records and not several:
+        _show_namings(first.cluster_records)
+    elif not several:
         show_clusters(first.cluster_records)
         print()
     _show_summaries(compared)
@@ -170,7 +203,7 @@ def _show_summaries(compared: Comparison) -> None:
 
 
 def _show_judged(records: Sequence[Mapping[str, Any]]) -> None:
-    names = [key for key in ("solution", "cluster") if records and key in records[0]]
+    names = _names(records)
     columns = {"fits": "best_pattern", "explained": "explained", "triq": "triq"}
     columns |= {"chance": "triq_chance", "percentile": "triq_percentile", "bioq": "bioq"}
     columns |= {"grq": "grq", "peq": "peq", "spq": "spq", "trisig_fdr": "trisig_p_fdr"}

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from trilode.metrics.cell_scores import Cover, ratio
 from trilode.metrics.incidence import Pairs, incidences, overlapping_pairs
+from trilode.model import details
 from trilode.model.arrays import Floats, Indices
 from trilode.model.solution import Solution
 
@@ -49,8 +50,11 @@ def agreement(found: Solution, truth: Solution) -> Agreement:
 
     union = cover.union()
     precision, recall, f1 = cover.precision_recall_f1()
-    summary = {
-        "recovery": _mean(of_planted.jaccard),
+    summary = {"recovery": _mean(of_planted.jaccard)}
+    if any("findable" in cluster.details for cluster in truth):
+        findable = np.array([bool(cluster.details.get("findable")) for cluster in truth])
+        summary["recovery_findable"] = _mean(of_planted.jaccard[findable])
+    summary |= {
         "relevance": _mean(of_found.jaccard),
         "clustering_error": ratio(union - _best_assignment(pairs, shared), union),
         "rnia": cover.rnia(),
@@ -64,9 +68,10 @@ def agreement(found: Solution, truth: Solution) -> Agreement:
         "f1": f1,
         **cover.extent(),
     }
-    if any("findable" in cluster.details for cluster in truth):
-        findable = np.array([bool(cluster.details.get("findable")) for cluster in truth])
-        summary["recovery_findable"] = _mean(of_planted.jaccard[findable])
+    families = [details.family(cluster) for cluster in truth]
+    for family in sorted(filter(None, set(families))):
+        planted = np.array([own == family for own in families])
+        summary[f"recovery_{family}"] = _mean(of_planted.jaccard[planted])
     return Agreement(summary, of_planted, of_found)
 
 

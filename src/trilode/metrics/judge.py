@@ -11,14 +11,16 @@ import numpy as np
 from trilode.io.cell_source import CellSource
 from trilode.metrics import triq
 from trilode.metrics.coherence import correlation, residues, slopes
-from trilode.metrics.coherence.best_pattern import best_patterns
+from trilode.metrics.coherence.best_fit import best_fits
+from trilode.metrics.row_levels import row_levels
 from trilode.metrics.scoring import Scoring
 from trilode.metrics.tails import benjamini_hochberg
 from trilode.metrics.trisig import TriSig
 from trilode.model.arrays import Array, Box, Floats, Indices
 from trilode.model.cluster import Cluster
+from trilode.model.details import is_profile_group
 from trilode.model.errors import SettingError
-from trilode.model.pattern import Pattern
+from trilode.model.pattern import AnyPattern, Pattern
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel, report_progress
 
@@ -70,27 +72,32 @@ class Judge:
         # Small clusters cost mostly NumPy's overhead, so those of one shape are measured together.
         order = sorted(range(len(clusters)), key=lambda rank: clusters[rank].shape)
         cells = self._source.cells([clusters[rank].indices for rank in order])
+        levels = row_levels(self._source, [clusters[rank].indices for rank in order])
         by_rank: dict[int, dict[str, Any]] = {}
         for shape, alike in itertools.groupby(order, lambda rank: clusters[rank].shape):
             while ranks := list(itertools.islice(alike, _blocks_per_job(shape))):
                 boxes = [clusters[rank].indices for rank in ranks]
                 stack = np.stack([next(cells) for _ in ranks])
-                by_rank.update(zip(ranks, self._alike(boxes, stack), strict=True))
+                outside = np.stack([next(levels) for _ in ranks])
+                by_rank.update(zip(ranks, self._alike(boxes, stack, outside), strict=True))
                 report_progress("Scoring", len(by_rank), len(clusters))
         records = [by_rank[rank] for rank in range(len(clusters))]
+        for record in itertools.compress(records, map(is_profile_group, clusters)):
+            record |= {"trisig_p": None, "trisig_log10_p": None}
+            record["undefined"]["trisig_p"] = "a profile group claims no evidence"
         tested = [record for record in records if record["trisig_p"] is not None]
         adjusted = benjamini_hochberg(np.array([record["trisig_p"] for record in tested]))
         for record, p in zip(tested, adjusted.tolist(), strict=True):
             record["trisig_p_fdr"] = p
         return records
 
-    def _alike(self, boxes: list[Box], cells: Array) -> Iterator[dict[str, Any]]:
-        """The records of clusters of one shape, given the stack of their cells."""
+    def _alike(self, boxes: list[Box], cells: Array, levels: Floats) -> Iterator[dict[str, Any]]:
+        """The records of clusters of one shape, given their cells and their rows' levels."""
         if self._flat:
             boxes = [(rows, np.zeros(1, np.int64), times) for rows, times in boxes]
             cells = cells[:, :, None]
         blocks = _as_numbers(cells)
-        measures, patterns = self._coherence(blocks)
+        measures, patterns = self._coherence(blocks, levels)
         if self._numeric:
             measures["peq"], measures["spq"] = np.array(list(map(correlation.peq_spq, blocks))).T
         for i, box in enumerate(boxes):
@@ -98,7 +105,7 @@ class Judge:
             yield self._record(box, cells[i], own, patterns[i])
 
     def _record(
-        self, box: Box, cells: Array, measures: Measures, pattern: Pattern | None
+        self, box: Box, cells: Array, measures: Measures, pattern: AnyPattern | None
     ) -> dict[str, Any]:
         shape = cells.shape
         biology: dict[str, Any] = {}
@@ -111,7 +118,8 @@ class Judge:
         measures["triq"] = triq.triq(measures, self._weights)
         log_p = self._trisig.log_p(box, cells)
         record: dict[str, Any] = {name: _plain(value[0]) for name, value in measures.items()}
-        code = pattern and pattern.code[:: 1 + self._flat]
+        lettered = isinstance(pattern, Pattern)
+        code = pattern and (pattern.code[:: 1 + self._flat] if lettered else pattern.family)
         record |= {"best_pattern": code, "trisig_p": _plain(math.exp(log_p))}
         record |= {"trisig_log10_p": _plain(log_p / math.log(10)), "trisig_p_fdr": None}
         undefined = {
@@ -123,13 +131,15 @@ class Judge:
             record |= self._against_chance(record, shape)
         return record | biology | {"undefined": undefined}
 
-    def _coherence(self, blocks: Floats) -> tuple[Measures, list[Pattern | None]]:
+    def _coherence(
+        self, blocks: Floats, levels: Floats | None = None
+    ) -> tuple[Measures, list[AnyPattern | None]]:
         """All but the correlations, which are exact for a cluster and sampled for the draws."""
         measures = {name: np.full(len(blocks), np.nan) for name in COHERENCE}
         if not self._numeric:
             return measures, [None] * len(blocks)
         with np.errstate(over="ignore", invalid="ignore"):
-            patterns, measures["explained"] = best_patterns(blocks)
+            patterns, measures["explained"] = best_fits(blocks, levels)
             measures |= {"msr": residues.msr(blocks), "variance": residues.variance(blocks)}
             measures |= {"lsl": slopes.lsl(blocks), "msl": slopes.msl(blocks)}
             measures |= {} if self._flat else {"msr3d": residues.msr3d(blocks)}

@@ -14,6 +14,7 @@ from trilode.io.files import expanded, staging
 from trilode.metrics import classes, dynamics
 from trilode.metrics.agreement import Matches, agreement, extent
 from trilode.model.blocks import Blocks
+from trilode.model.details import is_profile_group
 from trilode.model.solution import Solution, records_frame, records_html
 
 if TYPE_CHECKING:
@@ -178,6 +179,8 @@ def agreeing(
 ) -> Scores:
     """The scores against the truth. Only Markov blocks need a look at the values for them."""
     summary: Summary = {"n_clusters": len(found)}
+    if groups := sum(map(is_profile_group, found)):
+        summary["n_profile_groups"] = groups
     if truth is None:
         return Scores(summary | extent(found), found.records(), [], settings)
     result = agreement(found, truth)
@@ -193,6 +196,13 @@ def agreeing(
     ]
     records = _with_matches(found.records(), result.of_found)
     return Scores(summary, records, _with_matches(planted, result.of_planted), settings)
+
+
+def counted_apart(scores: Scores) -> Summary:
+    """The summary for a page, whose count of clusters leaves out the profile groups."""
+    if groups := scores.summary.get("n_profile_groups"):
+        return scores.summary | {"n_clusters": len(scores.cluster_records) - groups}
+    return scores.summary
 
 
 def judged(scores: Scores, found: Solution, judge: Judge) -> Scores:

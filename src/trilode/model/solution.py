@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from trilode.model import details as stated
 from trilode.model.arrays import Array, Indices
 from trilode.model.cluster import Cluster
 from trilode.model.data import DIMS, Layout, shape_text
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 Label = str | int | float | bool | None
 AxisLabels = dict[int, Label]
 """The labels of an axis by index. A solution knows those of its clusters' members only."""
-_PLACES = ("class", "group", "stage", "process")
-"""The details that say which part of a partition a cluster is."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +88,7 @@ class Solution:
         return self.clusters[rank]
 
     def __repr__(self) -> str:
-        return f"<Solution of {len(self)} clusters in {shape_text(self.shape)}>"
+        return f"<Solution of {stated.count_in_words(self.clusters)} in {shape_text(self.shape)}>"
 
     @property
     def data_record(self) -> dict[str, Any]:
@@ -120,21 +119,25 @@ class Solution:
         return labels
 
     def records(self) -> list[dict[str, Any]]:
-        """One plain row per cluster: its rank, pattern, shape and scores."""
+        """One plain row per cluster: its rank, kind, pattern, description, shape and scores."""
+        kinds = stated.kinds(self.clusters)
+        described = any(map(stated.description, self.clusters))
         return [
             {
                 "cluster": rank,
-                "pattern": cluster.pattern.code if cluster.pattern else None,
+                **({"kind": kinds[rank]} if kinds else {}),
+                "pattern": stated.pattern_name(cluster),
+                **({"description": stated.description(cluster)} if described else {}),
                 **{f"{dim}s": n for dim, n in zip(DIMS, cluster.shape, strict=False)},
                 "cells": cluster.size,
-                **{key: cluster.details[key] for key in _PLACES if key in cluster.details},
-                **cluster.scores,
+                **stated.places(cluster),
+                **stated.scores(cluster),
             }
             for rank, cluster in enumerate(self.clusters)
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per cluster: its pattern, shape and scores."""
+        """One row per cluster: its kind, pattern, description, shape and scores."""
         return records_frame(self.records())
 
     def check_fits(self, other: Solution | Layout, name: str, other_name: str) -> None:

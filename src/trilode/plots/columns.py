@@ -1,10 +1,12 @@
 """What the report's tables and tiles show, and what each entry means."""
 
+from trilode.metrics.findable import FINDABLE
 from trilode.metrics.scores import Scores
 from trilode.plots.page import Column
 
 HEADLINE = {
     "n_clusters": ("Clusters", "in the solution"),
+    "n_profile_groups": ("Profile groups", "which claim no evidence"),
     "accuracy": ("Accuracy", "share of steps given the right process"),
     "recovery": ("Recovery", "of the true clusters; 1 is best"),
     "relevance": ("Relevance", "of the found clusters; 1 is best"),
@@ -16,11 +18,15 @@ HEADLINE = {
 }
 
 _PATTERN = (
-    "One letter per axis: Constant, Additive, Multiplicative, Order-preserving, or None (free)."
+    "One letter per axis: Constant, Additive, Multiplicative, Order-preserving, or None (free). "
+    "Modules, shift-and-scale patterns and reversible orders go by name. "
+    "A profile group has the nearest code."
 )
+_KIND = "A pattern replaces the background, a module adds to it, and a profile group describes it."
 _PLACE = [
     Column("class", "Class"),
     Column("group", "Group", "Its group of rows."),
+    Column("overlap_group", "Overlap group", "The clusters with this number were made to overlap."),
     Column("stage", "Stage", "Its stage of time."),
     Column("process", "Process", "Blocks with the same number follow one Markov chain."),
 ]
@@ -61,7 +67,8 @@ def truth_origin(scores: Scores) -> str:
 
 def _described(name: str) -> list[Column]:
     shape = Column("shape", "Shape", "Its length on each axis. It sorts by cells.")
-    return [Column("cluster", name), shape, Column("pattern", "Pattern", _PATTERN), *_PLACE]
+    naming = [Column("kind", "Kind", _KIND), Column("pattern", "Pattern", _PATTERN)]
+    return [Column("cluster", name), shape, *naming, Column("description", "Description"), *_PLACE]
 
 
 def of_clusters(own_scores: list[str], origin: str) -> list[Column]:
@@ -85,7 +92,7 @@ def of_clusters(own_scores: list[str], origin: str) -> list[Column]:
 def of_truth(origin: str) -> list[Column]:
     return [
         *_described(origin.capitalize()),
-        Column("findable", "Findable", "Whether any method could tell it from chance."),
+        Column("findable", "Findable", FINDABLE),
         Column("match", "Found", "The found cluster that matches it best."),
         _JACCARD,
         Column("outcome", "Outcome"),

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from trilode.io.tables.labels import label_texts
 from trilode.metrics.scores import Scores
+from trilode.model import details
 from trilode.model.cluster import Cluster
 from trilode.model.solution import Solution
 from trilode.plots import columns, contrasts, dynamics, heat_maps, profile_views, score_plots
@@ -19,6 +20,7 @@ from trilode.plots.style import NothingToDrawError, printable
 
 Figures = list[tuple[str, Picture]]
 _MOST_MEMBERS, _MOST_CLASSES, _MOST_NAMINGS, _MOST_PATTERNS = 20_000, 12, 4, 10
+_NAMED = ("pattern", "class", "group", "overlap_group", "stage", "process")
 _REMARKED = {
     "triq": "TRIQ",
     "grq": "GRQ",
@@ -47,7 +49,10 @@ class Members(NamedTuple):
 
 @dataclass(frozen=True)
 class Section:
+    noun: str
     shape: str
+    about: list[str]
+    """What it is, in words."""
     remarks: list[str]
     figures: Figures
     more_figures: Figures
@@ -61,7 +66,7 @@ class Section:
         figures = figure("Its cells, with similar rows together.", heat_maps.heatmap, *chosen)
         matrix = figure("Where each state leads.", dynamics.transitions, solution, number)
         # A group of rows, or a block of steps, makes no claim about its profiles.
-        views = [] if "group" in cluster.details else _views(*chosen)
+        views = [] if "group" in details.places(cluster) else _views(*chosen)
         figures += matrix + views[:1]
         figures += figure("Its top terms, with their genes.", score_plots.terms, scores, number)
         caption = "Its contrast patterns."
@@ -72,7 +77,12 @@ class Section:
         }
         members = _members(cluster, mined)
         remarks = _remarks(record, columns.truth_origin(scores))
-        return cls(shown(cluster.shape), remarks, figures, views[1:], tables, members)
+        noun, shape = details.noun(cluster).capitalize(), shown(cluster.shape)
+        about = [details.description(cluster)]
+        about += [details.PROFILE_GROUP] * details.is_profile_group(cluster)
+        return cls(
+            noun, shape, [*filter(None, about)], remarks, figures, views[1:], tables, members
+        )
 
 
 def _views(solution: Solution, mined: Mined, number: int) -> Figures:
@@ -84,8 +94,12 @@ def _views(solution: Solution, mined: Mined, number: int) -> Figures:
 
 
 def _remarks(record: dict[str, Any], origin: str) -> list[str]:
-    named = ("pattern", "class", "group", "stage", "process")
-    remarks = [f"{key} {shown(record[key])}" for key in named if record.get(key) is not None]
+    named = {key: key.replace("_", " ") for key in _NAMED if record.get(key) is not None}
+    if record.get("kind") == "module":
+        named.pop("pattern", None)  # the heading says so
+    elif record.get("kind") == "profile" and "pattern" in named:
+        named["pattern"] = "nearest pattern"
+    remarks = [f"{name} {shown(record[key])}" for key, name in named.items()]
     if record.get("match") is not None:
         jaccard = shown(record["jaccard"], 3)
         remarks.append(f"matches {origin} {record['match']} (Jaccard {jaccard})")

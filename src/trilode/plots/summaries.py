@@ -4,8 +4,9 @@ import json
 from typing import Any
 
 from trilode.io.reading import listing
-from trilode.metrics.scores import Records, Scores
+from trilode.metrics.scores import Records, Scores, counted_apart
 from trilode.model.data import DIMS, is_missing
+from trilode.model.details import PROFILE_GROUP, is_profile_group, kind_in_words
 from trilode.model.solution import Solution
 from trilode.plots import columns
 from trilode.plots.cells import Mined
@@ -46,15 +47,14 @@ def heading(
 def tables(found: Solution, scores: Scores) -> dict[str, Any]:
     """The found clusters, and the planted ones with the worst matched first."""
     own_scores = list(dict.fromkeys(name for cluster in found for name in cluster.scores))
-    records = [r | {"shape": _shape(r), "term": _top_term(r)} for r in scores.cluster_records]
-    planted: Records = [
-        r | {"shape": _shape(r), "outcome": _outcome(r)} for r in scores.planted_records
-    ]
+    records = [_worded(r) | {"term": _top_term(r)} for r in scores.cluster_records]
+    planted = [_worded(r) | {"outcome": _outcome(r)} for r in scores.planted_records]
     origin = columns.truth_origin(scores)
     return {
         "clusters": Table.of(columns.of_clusters(own_scores, origin), records),
         "planted": Table.of(columns.of_truth(origin), sorted(planted, key=lambda r: r["jaccard"])),
-        "verdict": _verdict(planted, records, origin) if planted else "",
+        "verdict": _verdict(planted, scores.cluster_records, origin) if planted else "",
+        "profile_groups": PROFILE_GROUP * any(map(is_profile_group, found)),
     }
 
 
@@ -87,9 +87,9 @@ def _sources_of_terms(used: dict[str, Any] | None) -> str:
 
 
 def _headline(scores: Scores) -> list[tuple[str, str, str]]:
-    tiles = []
+    tiles, summary = [], counted_apart(scores)
     for key, (name, meaning) in columns.HEADLINE.items():
-        if (value := scores.summary.get(key)) is not None:
+        if (value := summary.get(key)) is not None:
             chance = scores.summary.get(key.removesuffix("_mean") + "_chance")
             beside = meaning if chance is None else f"chance gives {shown(chance)}"
             if key == "cpcq" and (of_truth := scores.summary.get("cpcq_truth")) is not None:
@@ -98,8 +98,9 @@ def _headline(scores: Scores) -> list[tuple[str, str, str]]:
     return tiles
 
 
-def _shape(record: dict[str, Any]) -> tuple[int, ...]:
-    return tuple(record[f"{dim}s"] for dim in DIMS if f"{dim}s" in record)
+def _worded(record: dict[str, Any]) -> dict[str, Any]:
+    shape = tuple(record[f"{dim}s"] for dim in DIMS if f"{dim}s" in record)
+    return record | {"shape": shape, "kind": kind_in_words(record)}
 
 
 def _top_term(record: dict[str, Any]) -> str | None:
@@ -120,8 +121,10 @@ def _verdict(planted: Records, found: Records, origin: str) -> str:
     )
     for name, records in {
         "Missed": [r for r in missed if r.get("findable") is not False],
-        "Missed, but too faint for any method": [r for r in missed if r.get("findable") is False],
+        "Missed, with little evidence (under twice the cost of naming it)": [
+            r for r in missed if r.get("findable") is False
+        ],
     }.items():
         text += f" {name}: {origin} {listing([r['cluster'] for r in records])}." * bool(records)
-    stray = [record["cluster"] for record in found if _outcome(record) == "missed"]
+    stray = [r["cluster"] for r in found if _outcome(r) == "missed" and r.get("kind") != "profile"]
     return text + f" Like nothing {origin}: cluster {listing(stray)}." * bool(stray)

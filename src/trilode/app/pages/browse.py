@@ -7,8 +7,19 @@ from nicegui import events, ui
 from trilode.app.tab import Tab
 from trilode.app.view import View
 from trilode.app.viewer import Viewer
-from trilode.app.widgets import PAGE, button, copyable, div, heading, in_words, number, table
+from trilode.app.widgets import (
+    PAGE,
+    button,
+    copyable,
+    div,
+    explain_profile_groups,
+    heading,
+    in_words,
+    number,
+    table,
+)
 from trilode.io.reading import listing
+from trilode.model import details
 from trilode.model.cluster import Cluster
 from trilode.model.data import shape_text
 from trilode.model.solution import Solution
@@ -67,7 +78,7 @@ class BrowsePage:
                 pairs = zip(self._rows, solution, strict=True)
                 self._table = table(
                     _COLUMNS,
-                    [r | {"kind": _kind(c), "shape": shape_text(c.shape)} for r, c in pairs],
+                    [r | {"kind": _kind(r, c), "shape": shape_text(c.shape)} for r, c in pairs],
                 )
                 self._table.on("rowClick", pick, js_handler="(_, row) => emit(row.position)")
                 self._table.props("selection=single").on_select(self._select)
@@ -92,8 +103,9 @@ class BrowsePage:
             if cluster is None:
                 heading(EVERYTHING, shape_text(view.data.shape))
                 return
-            heading(f"{which} cluster {number}", _describe(cluster))
+            heading(f"{which} {details.noun(cluster)} {number}", _describe(cluster))
             self._match(self._rows[number])
+            explain_profile_groups([cluster])
         self._table.selected = self._table.rows[number : number + 1]
         with self._members, div("card"):
             _members(view, cluster)
@@ -112,9 +124,12 @@ class BrowsePage:
             ui.label(f"No {other.lower()} cluster matches it.").classes("hint")
 
 
-def _kind(cluster: Cluster) -> str | None:
-    if cluster.pattern:
-        return cluster.pattern.code
+def _kind(record: dict[str, Any], cluster: Cluster) -> str | None:
+    """All that tells it from the others, in one narrow column."""
+    words = dict.fromkeys([details.kind_in_words(record), record["pattern"]])
+    name = " ".join(filter(None, words)).replace("_", " ")
+    if text := ": ".join(filter(None, [name, record.get("description")])):
+        return text
     places = {key: cluster.details.get(key) for key in _PLACES}
     named = (v if type(v) is str else f"{k} {v}" for k, v in places.items() if v is not None)
     return ", ".join(named) or None
@@ -122,12 +137,15 @@ def _kind(cluster: Cluster) -> str | None:
 
 def _describe(cluster: Cluster) -> str:
     parts = [shape_text(cluster.shape)]
-    if cluster.pattern:
-        parts.append(f"{cluster.pattern} ({cluster.pattern.family.replace('_', '-')})")
-    facts = {key: cluster.details.get(key) for key in (*_PLACES, "process")}
-    parts += [
-        f"{in_words(k)} {number(v)}" for k, v in (facts | cluster.scores).items() if v is not None
-    ]
+    if family := details.family(cluster):
+        name = family.replace("_", "-")
+        nearest = "nearest to " * details.is_profile_group(cluster)
+        parts.append(f"{nearest}{cluster.pattern} ({name})" if cluster.pattern else name)
+    if text := details.description(cluster):
+        parts.append(text)
+    facts = {"feature_group": cluster.details.get("feature_group")} | details.places(cluster)
+    facts |= details.scores(cluster)
+    parts += [f"{in_words(k)} {number(v)}" for k, v in facts.items() if v is not None]
     return " \N{MIDDLE DOT} ".join(parts)
 
 

@@ -7,10 +7,11 @@ from nicegui import ui
 from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.tab import Tab
-from trilode.app.widgets import HEADLINE, div, heading, remarks, tiles
+from trilode.app.widgets import HEADLINE, div, explain_profile_groups, heading, remarks, tiles
 from trilode.app.workspace import Found
 from trilode.miners.method import Method
 from trilode.miners.registry import METHODS, method_class
+from trilode.model import details
 
 
 class MinePage:
@@ -73,8 +74,9 @@ class MinePage:
         if (found := self._tab.workspace.found) is None:
             return
         count, method = len(found.solution), found.solution.provenance.get("method")
-        clusters = f"{count:,} clusters" if count > 1 else ["no clusters", "1 cluster"][count]
+        clusters = details.count_in_words(found.solution.clusters)
         remarks([f"Found {clusters}{f' with {method}' if method else ''}."], "done")
+        explain_profile_groups(found.solution.clusters)
         if found.matches and count:
             summary = found.matches.summary
             headline = [key for key in summary if key in HEADLINE and summary[key] is not None]

@@ -8,19 +8,24 @@ from nicegui import ui
 from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.tab import Tab
-from trilode.app.widgets import HEADLINE, div, heading, table, tiles
+from trilode.app.widgets import HEADLINE, div, explain_profile_groups, heading, table, tiles
 from trilode.app.workspace import TRUTH_COLUMN, Judging
-from trilode.metrics.scores import Scores
+from trilode.metrics.scores import Scores, counted_apart
 from trilode.metrics.scoring import Scoring
 from trilode.model.data import shape_text
+from trilode.model.details import kind_in_words
 
 _GO_FILES = {
     "annotations": "GO annotations: GAF, GMT, or a table of genes and terms.",
     "ontology": "An OBO file, such as go-basic.obo.",
 }
-_FIRST = ("n_clusters", *HEADLINE, "cpcq", "triq_best", "triq_mean", "triq_chance", "bioq_mean")
+_COUNTS = ("n_clusters", "n_profile_groups")
+_FIRST = (*_COUNTS, *HEADLINE, "cpcq", "triq_best", "triq_mean", "triq_chance", "bioq_mean")
 _CLUSTERS = {
     "cluster": "No.",
+    "kind": "Kind",
+    "pattern": "Pattern",
+    "description": "Description",
     "shape": "Shape",
     "best_pattern": "Fits",
     "explained": "Explained",
@@ -88,7 +93,7 @@ class ScorePage:
             return
         with div("card scores"):
             heading(f"The {'found' if judging.found else 'planted'} clusters as a whole")
-            defined = {key: value for key, value in scores.summary.items() if value is not None}
+            defined = {k: value for k, value in counted_apart(scores).items() if value is not None}
             tiles({key: value for key, value in defined.items() if key in _FIRST})
             with ui.expansion("All scores"):
                 tiles(defined)
@@ -97,7 +102,11 @@ class ScorePage:
             pairs = zip(scores.cluster_records, judging.solution, strict=True)
             with div("card"):
                 heading("Each cluster")
-                table(_CLUSTERS, [r | {"shape": shape_text(c.shape)} for r, c in pairs])
+                rows = [
+                    r | {"kind": kind_in_words(r), "shape": shape_text(c.shape)} for r, c in pairs
+                ]
+                table(_CLUSTERS, rows)
+                explain_profile_groups(judging.solution)
         if terms := scores.tables()["terms"]:
             with div("card"):
                 heading("Enriched terms")

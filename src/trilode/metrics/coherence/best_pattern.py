@@ -11,7 +11,7 @@ from trilode.model.pattern import Pattern
 
 CELLS = (1, 2, 3)
 
-_EXACT = 1e-6  # of the variance; among fits this close, the simplest wins
+EXACT = 1e-6  # of the variance; among fits this close, the simplest wins
 _SWEEPS = 6
 _ORDER_ADVANTAGE = 20
 
@@ -21,32 +21,39 @@ def best_patterns(blocks: Floats) -> tuple[list[Pattern | None], Floats]:
     seen = ~np.isnan(blocks)
     weights, counts = seen.astype(np.float64), seen.sum(CELLS)
     values = np.where(seen, blocks, 0)
-    values = _quotient(values, np.abs(values).max(CELLS, keepdims=True), 0)
+    values = quotient(values, np.abs(values).max(CELLS, keepdims=True), 0)
     codes, left = zip(*_value_fits(values, weights, counts == seen[0].size), strict=True)
     patterns = [Pattern(code) for code in codes]
     total = np.where(left[0] > 1e-26 * counts, left[0], 0)
-    shares = _quotient(np.array(left), total, 0).clip(0, 1)
+    shares = quotient(np.array(left), total, 0).clip(0, 1)
     free = np.array([pattern.free_values(blocks.shape[1:]) for pattern in patterns])[:, None]
-    criterion = counts * np.log(shares.clip(_EXACT)) + free * np.log(counts.clip(2))
+    criterion = counts * np.log(shares.clip(EXACT)) + free * np.log(counts.clip(2))
     criterion[1:][2 * free[1:] > counts + 2] = np.inf  # too few cells are left to test the fit
     best = criterion.argmin(axis=0)
     chosen: list[Pattern | None] = [patterns[i] for i in best]
     unexplained = shares[best, np.arange(len(blocks))]
-    # An order has as many parameters as cells, so it must fit far better to be named.
     for axis in (axis for axis in CELLS if 2 < blocks.shape[axis] < blocks[0].size):
-        share = _quotient(_disorder(np.where(seen, values, np.nan), axis) * counts, total)
-        # Slight noise leaves a short sum in order too, but not a long one.
-        least = np.where(share == 0, min(0.05, max(1e-4, 30 / blocks.shape[axis] ** 4)), 0.05)
-        for i in np.flatnonzero((unexplained > least) & (_ORDER_ADVANTAGE * share < unexplained)):
+        share = quotient(disorder(np.where(seen, values, np.nan), axis) * counts, total)
+        for i in np.flatnonzero(order_fits_better(share, unexplained, blocks.shape[axis])):
             chosen[i] = Pattern("".join("O" if other == axis else "N" for other in CELLS))
             unexplained[i] = share[i]
     known = [pattern if count > 1 else None for pattern, count in zip(chosen, counts, strict=True)]
     return known, np.where(counts > 1, 1 - unexplained, np.nan)
 
 
+def order_fits_better(share: Floats, unexplained: Floats, length: int) -> Mask:
+    """Whether an order over `length` that leaves this `share` of the variance is to be named.
+
+    An order has as many parameters as cells, so it must fit far better than a value pattern.
+    """
+    # Slight noise leaves a short sum in order too, but not a long one.
+    least = np.where(share == 0, min(0.05, max(1e-4, 30 / length**4)), 0.05)
+    return (unexplained > least) & (_ORDER_ADVANTAGE * share < unexplained)
+
+
 def _value_fits(values: Floats, weights: Floats, complete: Mask) -> list[tuple[str, Floats]]:
     """Each value pattern with its residual sum of squares, the constant first."""
-    level = _quotient(_margin(values, CELLS), _margin(weights, CELLS), 0)
+    level = quotient(_margin(values, CELLS), _margin(weights, CELLS), 0)
     spread = (values - level) * weights
     total = _squares(spread)
     fits = [("CCC", total)]
@@ -56,7 +63,7 @@ def _value_fits(values: Floats, weights: Floats, complete: Mask) -> list[tuple[s
         # Along its constant axes, only a pattern's means matter.
         constant = [axis for axis in CELLS if axis not in varying]
         counts = _margin(weights, constant)
-        means = _quotient(_margin(spread, constant), counts, 0)
+        means = quotient(_margin(spread, constant), counts, 0)
         within = total - _squares(means, counts)
         if len(varying) < len(axes):
             fits.append((code, within))
@@ -84,19 +91,19 @@ def _less_a_product(values: Floats, weights: Floats) -> Floats:
     context[context == 0] = 1e-3
     for _ in range(_SWEEPS):
         flat = table.reshape(count, -1, 1)
-        row = _quotient(weighted @ flat, weights @ flat**2, 0).swapaxes(1, 2)
+        row = quotient(weighted @ flat, weights @ flat**2, 0).swapaxes(1, 2)
         sums, norms = (
             (r @ t).reshape(count, columns, contexts)
             for r, t in ((row, weighted), (row**2, weights))
         )
-        column = _quotient((sums * context).sum(2), (norms * context**2).sum(2), 0)[..., None]
-        context = _quotient((sums * column).sum(1), (norms * column**2).sum(1), 0)[:, None]
+        column = quotient((sums * context).sum(2), (norms * context**2).sum(2), 0)[..., None]
+        context = quotient((sums * column).sum(1), (norms * column**2).sum(1), 0)[:, None]
         table = column * context
     residuals: Floats = values - row.reshape(count, rows, 1, 1) * table[:, None]
     return residuals
 
 
-def _disorder(values: Floats, axis: int) -> Floats:
+def disorder(values: Floats, axis: int) -> Floats:
     """The mean square by which cells differ from their lines as sorted into the common order."""
     lines = np.moveaxis(values, axis, -1).reshape(len(values), -1, values.shape[axis])
     whole = ~np.isnan(lines).any(axis=2, keepdims=True)
@@ -105,10 +112,10 @@ def _disorder(values: Floats, axis: int) -> Floats:
     moved = np.take_along_axis(lines, order[:, None], axis=2) - np.sort(lines)
     counts = whole.sum(axis=(1, 2))
     # A few lines can be in one order by chance.
-    return _quotient((moved**2).sum(axis=(1, 2)), counts * lines.shape[2] * (counts > 3))
+    return quotient((moved**2).sum(axis=(1, 2)), counts * lines.shape[2] * (counts > 3))
 
 
-def _quotient(part: Array, whole: Array, otherwise: float = np.nan) -> Floats:
+def quotient(part: Array, whole: Array, otherwise: float = np.nan) -> Floats:
     result = np.full(np.broadcast_shapes(part.shape, whole.shape), otherwise, np.float64)
     np.divide(part, whole, out=result, where=whole != 0)
     return result
