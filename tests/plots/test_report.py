@@ -203,6 +203,14 @@ def test_overlapping_planted_clusters_get_their_profiles(written):
     assert "Its group of rows." not in page.text
 
 
+def test_a_missed_cluster_is_not_excused(written):
+    sizes = {"rows": 30, "columns": 5, "contexts": 2}
+    dataset = trilode.generate("base-real", patterns="NNO", n_clusters=1, sizes=sizes, seed=1)
+    text = written(Solution([], dataset.truth.shape), dataset, truth=dataset).text
+    assert "Missed, and not marked findable: planted 0." in text
+    assert "a method may recover a cluster that lacks it" in text
+
+
 def test_classes_in_a_column_are_a_truth(tmp_path):
     rows = ["a,x,p,cat"] * 6 + ["b,y,q,dog"] * 5 + ["b,y,q,cat"]
     (data := tmp_path / "pets.csv").write_text("\n".join(["one,two,three,kind", *rows]))

@@ -6,7 +6,7 @@ from typing import Any
 from nicegui import ui
 
 from trilode.model.cluster import Cluster
-from trilode.model.details import PROFILE_GROUP, is_profile_group
+from trilode.model.details import PROFILE_GROUP, is_profile_group, kind_in_words
 
 MOST_TABLE_ROWS = 2000
 PAGE = 12
@@ -46,6 +46,13 @@ def remarks(messages: Iterable[str], kind: str = "note") -> None:
     for message in messages:
         label = ui.label(sentence(message)).classes(f"remark {kind}")
         label.props(f"role={'alert' if kind == 'error' else 'status'}")
+
+
+def naming(record: Mapping[str, Any]) -> str | None:
+    """A cluster's kind, pattern and description, as one cell of a table."""
+    words = dict.fromkeys([kind_in_words(record), record["pattern"]])
+    name = " ".join(filter(None, words)).replace("_", " ")
+    return ": ".join(filter(None, [name, record.get("description")])) or None
 
 
 def explain_profile_groups(clusters: Iterable[Cluster]) -> None:

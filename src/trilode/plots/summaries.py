@@ -121,9 +121,7 @@ def _verdict(planted: Records, found: Records, origin: str) -> str:
     )
     for name, records in {
         "Missed": [r for r in missed if r.get("findable") is not False],
-        "Missed, with little evidence (under twice the cost of naming it)": [
-            r for r in missed if r.get("findable") is False
-        ],
+        "Missed, and not marked findable": [r for r in missed if r.get("findable") is False],
     }.items():
         text += f" {name}: {origin} {listing([r['cluster'] for r in records])}." * bool(records)
     stray = [r["cluster"] for r in found if _outcome(r) == "missed" and r.get("kind") != "profile"]

@@ -10,6 +10,7 @@ from trilode.app.tab import Tab
 from trilode.app.widgets import div
 from trilode.app.workspace import Workspace
 from trilode.model.data import shape_text
+from trilode.model.details import count_in_words
 
 _STYLE = (resources.files("trilode.app") / "style.css").read_text("utf-8")
 
@@ -45,5 +46,5 @@ def _summary(workspace: Workspace) -> str:
         return ""
     parts = [source.title, shape_text(source.data.shape)]
     parts += [] if source.truth is None else [f"{len(source.truth):,} planted"]
-    parts += [f"{len(found.solution):,} found"] if found else []
+    parts += [f"{count_in_words(found.solution.clusters)} found"] if found else []
     return " \N{MIDDLE DOT} ".join(parts)

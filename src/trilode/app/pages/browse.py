@@ -15,6 +15,7 @@ from trilode.app.widgets import (
     explain_profile_groups,
     heading,
     in_words,
+    naming,
     number,
     table,
 )
@@ -125,10 +126,7 @@ class BrowsePage:
 
 
 def _kind(record: dict[str, Any], cluster: Cluster) -> str | None:
-    """All that tells it from the others, in one narrow column."""
-    words = dict.fromkeys([details.kind_in_words(record), record["pattern"]])
-    name = " ".join(filter(None, words)).replace("_", " ")
-    if text := ": ".join(filter(None, [name, record.get("description")])):
+    if text := naming(record):
         return text
     places = {key: cluster.details.get(key) for key in _PLACES}
     named = (v if type(v) is str else f"{k} {v}" for k, v in places.items() if v is not None)

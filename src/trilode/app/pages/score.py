@@ -8,12 +8,11 @@ from nicegui import ui
 from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.tab import Tab
-from trilode.app.widgets import HEADLINE, div, explain_profile_groups, heading, table, tiles
+from trilode.app.widgets import HEADLINE, div, explain_profile_groups, heading, naming, table, tiles
 from trilode.app.workspace import TRUTH_COLUMN, Judging
 from trilode.metrics.scores import Scores, counted_apart
 from trilode.metrics.scoring import Scoring
 from trilode.model.data import shape_text
-from trilode.model.details import kind_in_words
 
 _GO_FILES = {
     "annotations": "GO annotations: GAF, GMT, or a table of genes and terms.",
@@ -24,8 +23,6 @@ _FIRST = (*_COUNTS, *HEADLINE, "cpcq", "triq_best", "triq_mean", "triq_chance", 
 _CLUSTERS = {
     "cluster": "No.",
     "kind": "Kind",
-    "pattern": "Pattern",
-    "description": "Description",
     "shape": "Shape",
     "best_pattern": "Fits",
     "explained": "Explained",
@@ -100,11 +97,9 @@ class ScorePage:
             self._tab.command(judging.command)
         if scores.cluster_records:
             pairs = zip(scores.cluster_records, judging.solution, strict=True)
-            with div("card"):
+            with div("card judged"):
                 heading("Each cluster")
-                rows = [
-                    r | {"kind": kind_in_words(r), "shape": shape_text(c.shape)} for r, c in pairs
-                ]
+                rows = [r | {"kind": naming(r), "shape": shape_text(c.shape)} for r, c in pairs]
                 table(_CLUSTERS, rows)
                 explain_profile_groups(judging.solution)
         if terms := scores.tables()["terms"]:

@@ -177,9 +177,8 @@ def _check_limits(spec: PlantedSpec) -> None:
         raise SettingError(
             "shape", f"the limits are {MAX_CELLS:,} cells in all and {MAX_ROW_CELLS:,} in a row"
         )
-    if (spec.background.factors or 0) * (
-        spec.shape[0] + cells // spec.shape[0]
-    ) > MAX_FACTOR_VALUES:
+    per_factor = spec.shape[0] + cells // spec.shape[0]
+    if (spec.background.factors or 0) * per_factor > MAX_FACTOR_VALUES:
         raise SettingError(
             "background.factors",
             f"with their loadings they would hold over {MAX_FACTOR_VALUES:,} numbers, which is "

@@ -1,5 +1,6 @@
 """The own values of clusters in which each row has a weight of either sign."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def shift_scale(rng: np.random.Generator, shape: tuple[int, ...], grid: Grid) ->
     """The template runs from -1 to 1, so a row stays within its weight of its offset."""
     varying = [axis for axis, n in enumerate(shape[1:]) if n > 1]
     while True:  # passes at least half of the time
-        template = 2 * patterns.positions(rng, int(np.prod(shape[1:]))).reshape(shape[1:]) - 1
+        template = 2 * patterns.positions(rng, math.prod(shape[1:])).reshape(shape[1:]) - 1
         if all(patterns.spread(template, axis) >= 0.5 for axis in varying):
             break
     reach = rng.uniform(*_ROW_SPANS, shape[0]) * grid.width / 2
