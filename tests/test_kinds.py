@@ -37,9 +37,9 @@ def test_a_profile_group_has_no_evidence_and_no_part_in_the_p_values():
 def test_counts_are_in_words():
     clusters = kinds.solution().clusters
     assert [count_in_words(clusters[part]) for part in map(slice, [0, 0, 3, 0], [0, 1, 4, 5])] == [
-        "no clusters",
+        "0 clusters",
         "1 cluster",
-        "no clusters and 1 profile group",
+        "0 clusters and 1 profile group",
         "3 clusters and 2 profile groups",
     ]
 

@@ -10,6 +10,7 @@ from trilode.generators.specs import resolve
 
 from support.planted import generate_noting, numbers
 
+NORMAL = {"distribution": "normal", "mean": 0, "std": 1}
 SMALL = {"shape": [40, 12, 6], "n_clusters": 3, "seed": 1}
 
 
@@ -39,7 +40,7 @@ SMALL = {"shape": [40, 12, 6], "n_clusters": 3, "seed": 1}
         ({"modules.template": 0}, "modules.template: must not be 0"),
         ({"background.row_levels": 2}, "background.row_levels: applies only to"),
         (
-            {"base": "modules", "shape": [10**7, 8, 10], "background.factors": 50},
+            {"shape": [10**7, 8, 10], "background": NORMAL | {"factors": 50}},
             "background.factors: .*the limit",
         ),
         ({"n_cluster": 3}, "n_cluster: unknown key; did you mean 'n_clusters'"),

@@ -94,4 +94,4 @@ def count_in_words(clusters: Sequence[Cluster]) -> str:
 
 
 def _counted(count: int, name: str) -> str:
-    return f"{count:,} {name}{'s' * (count != 1)}" if count else f"no {name}s"
+    return f"{count:,} {name}{'s' * (count != 1)}"
