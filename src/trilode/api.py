@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 from trilode.generators import specs
 from trilode.generators.dataset import Dataset, unwrapped
 from trilode.io import formats
-from trilode.io.files import expanded, staged_file
+from trilode.io.files import expanded
+from trilode.io.outputs import staged_file
 from trilode.io.reading import Options, PathLike, Reading
 from trilode.miners import registry
 from trilode.model.arrays import Indices
@@ -58,7 +59,7 @@ def write(what: Any, path: PathLike, *, force: bool = False) -> None:
             raise TrilodeError(f"a Dataset goes to a folder; for {path.name} write dataset.data")
         what.write(path, force=force)
         return
-    with staged_file(path, force=force) as scratch:
+    with staged_file(path, force=force, inputs=[what]) as scratch:
         if isinstance(what, Solution):
             formats.write_solution(scratch, what)
         else:

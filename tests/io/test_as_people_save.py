@@ -48,6 +48,11 @@ WAYS = {
     "grouped with points": lambda t: t.replace(",", ";").replace(".", ",").replace("1204", "1.204"),
     "a true minus": lambda t: t.replace("-", "\N{MINUS SIGN}"),
     "a byte-order mark": lambda t: "\ufeff" + t,
+    "Windows-1252": lambda t: t.encode("cp1252"),
+    "Excel's Unicode text": lambda t: t.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "aligned to the right": lambda t: cells("{:>9}".format)(gap("NA")(t)).replace(",", ""),
+    "aligned to the left": lambda t: cells("{:<9}".format)(gap("NA")(t)).replace(",", ""),
+    "closing comments": lambda t: t + "## 3 genes, 4 samples\n\n# done\n",
     "CRLF": lambda t: t.replace("\n", "\r\n"),
     "CR": lambda t: t.replace("\n", "\r"),
     "no last line end": str.rstrip,
@@ -75,6 +80,23 @@ def test_the_same_data(read, way, clean):
     xr.testing.assert_identical(data, read(clean))
     assert data.gene.values.tolist() == GENES
     np.testing.assert_array_equal(data.values.ravel(), VALUES.ravel())
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#VALUE!", "#NAME?", "#WERT!", "#¡NUM!", "Err:502"])
+@pytest.mark.parametrize("clean", [LONG, WIDE], ids=["long", "wide"])
+def test_a_spreadsheets_error_is_a_missing_cell(read, clean, error):
+    with pytest.warns(trilode.TrilodeWarning, match="1 cells hold an error"):
+        xr.testing.assert_identical(read(gap(error)(clean)), read(clean))
+
+
+def test_aligned_names_may_have_spaces_and_single_spaces_may_leave_a_gap(read):
+    data = read("city        jan 1   feb 1\nNew York    1.5     2\nLima        3       4\n")
+    assert (data.city.values.tolist(), data.shape) == (["New York", "Lima"], (2, 2))
+    np.testing.assert_array_equal(read("id a b\np  2\nq 3 4\n"), [[np.nan, 2], [3, 4]])
+
+
+def test_a_last_row_may_have_a_name_like_a_comment(read):
+    assert read("id,a,b\n#1,1,2\n#2,3,4\n").values.tolist() == [[1, 2], [3, 4]]
 
 
 def test_headers_and_options_match_in_any_letter_case(read):
@@ -128,9 +150,15 @@ def test_dates_in_any_spelling_are_the_same_dates_in_order(read, spelling):
         ("id;a;b\np;1,234;5\nq;2,500;6\n", "line 2, column 'a'.*decimals or thousands"),
         ("id;a;b\np;1.234;12\nq;980;600\n", "line 2: the point in '1.234'"),
         ("id,a,b\np,ND,1\nq,ND,2\nr,1.5,3\n", "line 2, column 'a': 'ND'"),
-        ("well,date,value\na,01/02/2024,1\na,03/02/2024,2\n", "the day or the month first"),
-        (LONG.encode("cp1252"), "line 10 is not UTF-8"),
-        (LONG.encode("utf-16"), "not UTF-8"),
+        (
+            "well,date,value\na,03/02/2024,1\na,01/02/2024,2\na,02/03/2024,3\n",
+            "the day or the month first",
+        ),
+        (LONG.encode().replace("ë".encode(), b"\x81"), "line 10 is not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", r"this is a picture \(PNG\), not text"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF\0", r"this is a picture \(JPG\), not text"),
+        (b"%PDF-1.4\n1 0 obj\n2 0 obj\n", r"this is a binary file \(PDF\), not text"),
+        (bytes(range(200)), "this is a binary file, not text"),
         (gzip.compress(LONG.encode())[:-20], "damaged or cut short"),
         ("gene,dose,time,value\n", "a header but no rows"),
         ("", "it is empty"),

@@ -136,12 +136,12 @@ def test_a_damaged_binary_file_is_read_or_refused(tmp_path, ending):
         refusals(path, trilode.read, [clean[:at] + b"(" + clean[at + 1 :] for at in places])
 
 
-def test_a_store_that_lacks_a_chunk_says_so(tmp_path, recwarn):
+def test_a_store_that_lacks_a_chunk_is_refused(tmp_path, recwarn):
     trilode.write((DATA * np.nan).assign_coords(t=[0, 0]), tmp_path / "data.zarr")
     trilode.read(tmp_path / "data.zarr")
     assert not recwarn
     (tmp_path / "data.zarr/values/c/0/0/0").unlink()
-    with pytest.warns(trilode.TrilodeWarning, match="lacks 1 of the 1 chunks of 'values'"):
+    with pytest.raises(trilode.TrilodeError, match="lacks 1 of the 1 chunks of 'values'"):
         trilode.read(tmp_path / "data.zarr")
 
 

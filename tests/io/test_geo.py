@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import trilode
+from trilode.io import fetch
 from trilode.io.fetch import address
 
 pytestmark = pytest.mark.filterwarnings("ignore:averaged the replicates")
@@ -98,11 +99,24 @@ def test_addresses_are_the_providers(name, place):
 
 
 @pytest.fixture
-def mirror(tmp_path, monkeypatch):
+def faults():
+    """Functions that answer the mirror's next requests in its place."""
+    return []
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch, faults):
     """A local server in place of the providers: a function that publishes a file, and its log."""
     asked = []
+    monkeypatch.setattr(fetch, "_PAUSES", (0, 0))
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if faults:
+                faults.pop(0)(self)
+            else:
+                super().do_GET()
+
         def log_request(self, *_):
             asked.append(self.path)
 
@@ -149,3 +163,70 @@ def test_a_failed_download_leaves_nothing_in_the_cache(mirror, tmp_path, name, m
     with pytest.raises(trilode.TrilodeError, match=message):
         trilode.fetch(name)
     assert not list(tmp_path.glob("cache/*"))
+
+
+PACKED = gzip.compress(DATA_SET.encode())
+MATRIX = "ftp.ncbi.nlm.nih.gov/geo/series/GSE23nnn/GSE23580/matrix/GSE23580_series_matrix.txt.gz"
+ANNOTATION = "ftp.ncbi.nlm.nih.gov/geo/platforms/GPLnnn/GPL7/annot/GPL7.annot.gz"
+
+
+def busy(handler):
+    handler.send_error(503)
+
+
+def cut(handler, announced=None):
+    handler.send_response(200)
+    if announced:
+        handler.send_header("Content-Length", str(announced))
+    handler.end_headers()
+    handler.wfile.write(PACKED[:-30])
+
+
+@pytest.mark.parametrize("fault", [busy, cut, partial(cut, announced=len(PACKED))])
+def test_a_passing_fault_is_tried_again_and_a_lasting_one_leaves_nothing(
+    mirror, faults, tmp_path, fault
+):
+    mirror[0](address("GDS1234")[0], PACKED)
+    faults += [fault] * 5
+    with pytest.raises(trilode.TrilodeError, match="could not fetch GDS1234"):
+        trilode.fetch("GDS1234")
+    assert (len(faults), list(tmp_path.glob("cache/*"))) == (2, [])
+    assert trilode.fetch("GDS1234").read_bytes() == PACKED
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("GPL7", PLATFORM[:-25]),
+        ("go", "format-version: 1.2\n[Term]\nid: GO:1\nrelationship: part_of GO:2\n"),
+    ],
+)
+def test_plain_text_that_is_cut_short_stays_out_of_the_cache(mirror, tmp_path, name, content):
+    mirror[0](address(name)[0], content.encode())
+    with pytest.raises(trilode.TrilodeError, match="cut short"):
+        trilode.fetch(name)
+    assert not list(tmp_path.glob("cache/*"))
+
+
+def test_a_cut_file_in_the_cache_is_downloaded_again(mirror):
+    mirror[0](address("GDS1234")[0], PACKED)
+    trilode.fetch("GDS1234").write_bytes(PACKED[:-30])
+    assert trilode.fetch("GDS1234").read_bytes() == PACKED
+
+
+def test_the_platforms_annotation_is_tried_before_the_query_page(mirror):
+    publish, asked = mirror
+    publish(MATRIX, gzip.compress(SERIES.encode()))
+    annotation = PLATFORM.replace("^PLATFORM = GPL7", "^Annotation\n!Annotation_platform = GPL7")
+    publish(ANNOTATION, gzip.compress(annotation.encode()))
+    assert trilode.read(trilode.fetch("GSE23580")).gene.values[0] == "NA"
+    assert trilode.fetch("GPL7").name == "GPL7.annot.gz"
+    assert not any("acc.cgi" in path for path in asked)
+
+
+def test_a_series_comes_without_a_platform_that_cannot_be_had(mirror):
+    mirror[0](MATRIX, gzip.compress(SERIES.encode()))
+    mirror[0](address("GPL7")[0], b"<html>Prove that you are human</html>")
+    with pytest.warns(trilode.TrilodeWarning, match="no gene names until GPL7 is fetched"):
+        path = trilode.fetch("GSE23580")
+    assert gzip.decompress(path.read_bytes()).decode() == SERIES

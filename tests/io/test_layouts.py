@@ -239,10 +239,12 @@ def test_data_frames_of_every_layout():
         xr.testing.assert_equal(trilode.read(frame), data)
 
 
-def test_a_frame_of_numbers_is_always_a_matrix():
+def test_a_frame_of_numbers_is_read_as_its_file_is_unless_its_columns_have_no_names(read):
     frame = pd.DataFrame([[1, 1, 5], [1, 2, 6], [2, 1, 7], [2, 2, 8]], columns=["id", "t", "y"])
-    assert trilode.read(frame).shape == (4, 3)
-    assert trilode.read(frame, axes="id,t").values.tolist() == [[5, 6], [7, 8]]
+    assert trilode.read(frame).values.tolist() == [[5, 6], [7, 8]]
+    xr.testing.assert_identical(trilode.read(frame), read(frame.to_csv(index=False)))
+    assert trilode.read(frame, axes="row,column").shape == (4, 3)
+    assert trilode.read(pd.DataFrame(frame.to_numpy())).shape == (4, 3)
 
 
 def test_genes_come_first_and_time_last_in_any_order_of_columns(read):
@@ -276,10 +278,9 @@ def test_groups_of_subjects_are_not_replicates(read, tmp_path, factor):
 
 def test_genomic_positions_and_ids_are_not_samples(read):
     rows = "".join(f"g{n},chr1,{n}00,{n}90,+,90,{n},{2 * n}\n" for n in range(1, 20))
-    assert read(f"Geneid,Chr,Start,End,Strand,Length,a.bam,b.bam\n{rows}").values[2].tolist() == [
-        3,
-        6,
-    ]
+    with pytest.warns(trilode.TrilodeWarning, match="rows: Chr, Start, End, Strand, Length"):
+        data = read(f"Geneid,Chr,Start,End,Strand,Length,a.bam,b.bam\n{rows}")
+    assert data.values[2].tolist() == [3, 6]
     frame = pd.DataFrame({"gene": [7157, 672], "a": [1.5, 2], "b": [3, 4]})
     assert trilode.read(frame).gene.values.tolist() == [7157, 672]
 

@@ -145,6 +145,13 @@ def test_two_volumes_make_the_papers_states(bins, states):
     assert coding.states(data[:, ::-1]).tolist() == coding.states(data).tolist()
 
 
+def test_a_variable_that_is_often_zero_while_the_others_run_stops_nothing():
+    values = np.random.default_rng(0).random((10, 2, 30))
+    values[:6, 1] = 0
+    variables = trilode.mine(values, "bbcd").details["variables"]
+    assert [variable["zero"] for variable in variables] == [True, False]
+
+
 def test_values_that_are_often_negative_have_no_zero_state():
     values = np.random.default_rng(0).normal(size=(20, 30))
     assert len(trilode.mine(values, "bbcd").details["states"]) == 3

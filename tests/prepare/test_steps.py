@@ -106,9 +106,9 @@ def test_scoring_reads_and_prepares_as_mining_did(tmp_path, read_first):
 
     moved = shutil.move(folder, tmp_path / "there")
     raw = trilode.read(moved / "data.csv", samples=moved / "sheet.csv")
-    # Other values than the mined ones would warn, and another shape would be refused.
+    # Other values than the mined ones would be refused, as another shape would.
     for source in (moved / "data.csv", moved / "prepared.nc", data, raw):
         scores = trilode.evaluate(moved / "found.json", data=source)
         assert scores.settings["solution"]["data"]["prepare"] == ["log", "top=10"]
-    with pytest.warns(trilode.TrilodeWarning, match="differ from those that were mined"):
+    with pytest.raises(trilode.TrilodeError, match="differ from those that were mined"):
         trilode.evaluate(found, data=data.copy(data=data.values + 1))

@@ -179,8 +179,51 @@ def test_a_new_limit_repeats_only_the_runs_that_it_could_change(status, limits, 
 
 
 def test_another_studys_results_are_not_replaced(folder):
-    Store(folder, "other", force=False)
+    Store(folder, plan({"name": "other", "data": "demo", "methods": "random"}, {}), force=False)
     (folder / "results.csv").write_text("precious")
     result = shell.trilode("benchmark", folder / "study.toml", "-o", folder)
     assert (result.code, (folder / "results.csv").read_text()) == (2, "precious")
     assert "--force" in result.err
+
+
+def finished(folder, study):
+    """Open the folder for a study, and leave results in it."""
+    Store(folder, plan(study, {}), force=False)
+    (folder / "results.csv").write_text("precious")
+
+
+def test_two_files_of_one_name_are_two_studies_but_an_edit_or_a_move_is_none(tmp_path):
+    for name, seeds in (("a", 1), ("b", 2)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "study.toml").write_text(f'data="demo"\nmethods="random"\nseeds={seeds}')
+    finished(tmp_path / "out", tmp_path / "a/study.toml")
+    with pytest.raises(trilode.TrilodeError, match=r"results\.csv already exists"):
+        finished(tmp_path / "out", tmp_path / "b/study.toml")
+    (tmp_path / "a/study.toml").write_text('data="demo"\nmethods="kmeans"')
+    finished(tmp_path / "out", tmp_path / "a/study.toml")
+    finished(tmp_path / "out", (tmp_path / "a").rename(tmp_path / "c") / "study.toml")
+
+
+def test_two_tables_of_keys_are_one_study_if_they_share_data(tmp_path):
+    finished(tmp_path, {"data": "demo", "methods": "random"})
+    finished(tmp_path, {"data": "demo", "methods": ["random", "kmeans"]})
+    with pytest.raises(trilode.TrilodeError, match="already exists"):
+        finished(tmp_path, {"data": "markov-1", "methods": "random"})
+
+
+def test_a_folder_that_holds_only_a_name_belongs_to_the_study_beside_it(folder):
+    (folder / "out/runs").mkdir(parents=True)
+    (folder / "out/runs/study.txt").write_text("study")
+    (folder / "out/results.csv").write_text("precious")
+    (folder / "other").mkdir()
+    (folder / "other/study.toml").write_text('data="demo"\nmethods="random"')
+    with pytest.raises(trilode.TrilodeError, match="already exists"):
+        finished(folder / "out", folder / "other/study.toml")
+    finished(folder / "out", folder / "study.toml")
+
+
+def test_a_study_never_replaces_its_own_data(tmp_path):
+    (tmp_path / "results.csv").write_text("a,b,kind\n" + "x,u,1\ny,v,2\n" * 3)
+    study = {"data": {"file": tmp_path / "results.csv", "truth_column": "kind"}, "methods": "cpc"}
+    with pytest.raises(trilode.TrilodeError, match="is the input"):
+        trilode.benchmark(study, tmp_path, force=True)

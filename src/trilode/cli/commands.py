@@ -18,6 +18,7 @@ from trilode.cli.options import (
     TruthColumn,
     parse_settings,
     reads_data,
+    side_files,
 )
 from trilode.cli.progress import say
 
@@ -60,7 +61,7 @@ def demo(
 ) -> None:
     """Generate, mine and score, and show planted against found."""
     from trilode.cli import tables
-    from trilode.io.files import check_free
+    from trilode.io.outputs import check_free
 
     dataset = trilode.generate("demo", seed=seed)
     if out:
@@ -98,9 +99,12 @@ def generate(
     force: Force = False,
 ) -> None:
     """Make data with planted clusters, with its truth and its spec."""
+    from trilode.generators.dataset import SPEC_FILE
     from trilode.generators.specs import resolve
+    from trilode.io.outputs import check_apart
 
     made = resolve(source, parse_settings(settings, seed))
+    check_apart([out / SPEC_FILE], [source] if Path(source).suffix else [])
     with trilode.running(threads=threads):
         paths = made.write(out, format.lower(), clean=clean, client=scheduler, force=force)
     say(f"Planted {made}, with seed {made.seed}.")
@@ -122,15 +126,15 @@ def mine(
 ) -> None:
     """Find clusters in data."""
     from trilode.cli import tables
-    from trilode.io.files import check_free
     from trilode.io.formats import SOLUTION_ENDINGS, check_ending
+    from trilode.io.outputs import check_free
     from trilode.miners.registry import configured
 
     # Everything that can be refused is refused before the slow steps.
     chosen = parse_settings(settings, seed)
-    configured(method, chosen)
+    inputs = [data, *side_files(reading), *configured(method, chosen).inputs]
     check_ending(out, SOLUTION_ENDINGS)
-    check_free([out], force=force)
+    check_free([out], force=force, inputs=inputs)
     with trilode.running(threads=threads):
         found = trilode.mine(data, method, **(reading | chosen))
     trilode.write(found, out, force=force)
@@ -162,10 +166,17 @@ def evaluate(
 ) -> None:
     """Score solutions or feature selections, and compare them."""
     from trilode.cli import tables
-    from trilode.io.files import check_free
+    from trilode.io.formats import is_solution_file
+    from trilode.io.outputs import check_free
     from trilode.metrics.scores import FILES
 
-    check_free([out / name for name in FILES] if out else [], force=force)
+    if out:
+        from trilode.io.sources import recorded_files
+
+        inputs = [*solutions, data, truth, ontology, annotations, *side_files(reading)]
+        for path in filter(is_solution_file, solutions if data else ()):
+            inputs += recorded_files(data, trilode.read_solution(path).data_record).values()
+        check_free([out / name for name in FILES], force=force, inputs=inputs)
     given: dict[str, Any] = {
         "data": data,
         "truth": truth,
@@ -217,10 +228,10 @@ def convert(
     reading: Any,
 ) -> None:
     """Change the format of data, or tabulate a solution."""
-    from trilode.io.files import check_free
     from trilode.io.formats import is_solution_file
+    from trilode.io.outputs import check_free
 
-    check_free([out], force=force)
+    check_free([out], force=force, inputs=[source, *side_files(reading)])
     if is_solution_file(source):
         trilode.write(trilode.read_solution(source), out, force=force)
     else:

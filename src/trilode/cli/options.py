@@ -45,7 +45,7 @@ def _option(name: str, kind: Any, metavar: str | None, meaning: str) -> inspect.
 _Repeated = list[str] | None
 _READING = [
     _option("axes", str | None, "A,B[,C]", "The columns or factors for the axes; A+B folds two."),
-    _option("value", _Repeated, "COLUMN", "The column, columns or array with the values."),
+    _option("value", _Repeated, "COLUMN", "The columns of values, as in 15:30, or the array."),
     _option("samples", Path | None, "SHEET", "Each column's condition and time, for a wide table."),
     _option("platform", Path | None, "FILE", "The GEO platform that names a series' probes."),
     _option("ignore", _Repeated, "COLUMN", "A column, sheet or file that is not data."),
@@ -56,7 +56,7 @@ _READING = [
         "prepare",
         _Repeated,
         "STEP",
-        "log, standardise, discretise, merge, top=N or align; in order.",
+        "log, standardise, discretise, merge, top=N, align or missing=X; in order.",
     ),
 ]
 
@@ -76,6 +76,13 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     with_options.__signature__ = inspect.Signature([*own, *_READING])  # type: ignore[attr-defined]
     with_options.__annotations__ = {p.name: p.annotation for p in [*own, *_READING]}
     return with_options
+
+
+def side_files(reading: dict[str, Any]) -> list[Path | None]:
+    """List the files that the options for reading name."""
+    from trilode.io.reading import SIDE_FILES
+
+    return [reading[key] for key in SIDE_FILES]
 
 
 def _pairs(assignments: list[str] | None, option: str, form: str) -> Iterator[tuple[str, str]]:

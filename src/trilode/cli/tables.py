@@ -63,7 +63,8 @@ def _show_first(header: Sequence[str], rows: list[list[Any]]) -> None:
 
 def show_clusters(records: Sequence[Mapping[str, Any]]) -> None:
     plain = ("cluster", "pattern", "rows", "columns", "contexts", "cells")
-    scores = list(dict.fromkeys(key for record in records for key in record if key not in plain))
+    shown = (*plain, "missing", "missing_cells")
+    scores = list(dict.fromkeys(key for record in records for key in record if key not in shown))
     rows = [[r["cluster"], r["pattern"], _shape(r), *map(r.get, scores)] for r in records]
     _show_first(["cluster", "pattern", "shape", *scores], rows)
 
@@ -147,7 +148,26 @@ def show_comparison(compared: Comparison) -> None:
     elif not first.planted_records and not several:
         show_clusters(first.cluster_records)
         print()
+    _show_gaps(compared)
     _show_summaries(compared)
+
+
+def _show_gaps(compared: Comparison) -> None:
+    """List the clusters that have missing cells."""
+    several = len(compared.scores) > 1
+    rows = [
+        [
+            name if several else None,
+            record["cluster"],
+            f"{record['missing_cells']:,} of {record['cells']:,} ({_percent(record['missing'])})",
+        ]
+        for name, scores in compared.scores.items()
+        for record in scores.cluster_records
+        if record.get("missing")
+    ]
+    if rows:
+        _show_first(["solution", "cluster", "missing cells"], rows)
+        print()
 
 
 def _show_selections(compared: SelectionComparison) -> None:

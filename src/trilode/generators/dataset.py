@@ -17,7 +17,9 @@ import numpy as np
 from trilode._version import __version__
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats
-from trilode.io.files import expanded, staging
+from trilode.io.files import expanded
+from trilode.io.outputs import staging
+from trilode.io.reading import SIDE_FILES
 from trilode.model.blocks import Blocks
 from trilode.model.errors import TrilodeError, note, suggest
 from trilode.model.solution import Solution
@@ -99,7 +101,12 @@ class Dataset(ABC):
         folder = expanded(folder)
         # The spec comes last, so it marks a finished folder.
         names = [*self._file_names(format, clean), TRUTH_FILE, SPEC_FILE]
-        with staging(folder, names, force=force) as scratch, self._built_by(client) as data:
+        background = self.spec.to_fields().get("background", {})
+        inputs = [background.get(key) for key in ("data", *SIDE_FILES)]
+        with (
+            staging(folder, names, force=force, inputs=inputs) as scratch,
+            self._built_by(client) as data,
+        ):
             truth, spec = self._write_values([scratch / name for name in names[:-2]], format, data)
             formats.write_solution(scratch / TRUTH_FILE, truth)
             text = to_toml(spec.to_fields() | {"versions": VERSIONS})

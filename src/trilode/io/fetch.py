@@ -3,18 +3,24 @@
 import logging
 import os
 import re
+import time
+from http import HTTPStatus
 from pathlib import Path
 
 import pooch
 import requests
 
-from trilode.io.files import about, read_bytes, staged_file
-from trilode.model.errors import TrilodeError, suggest, tell
+from trilode.io.files import about, is_whole_gzip, read_bytes
+from trilode.io.outputs import staged_file
+from trilode.model.errors import TrilodeError, note, suggest, tell
 
 _GEO = "ftp.ncbi.nlm.nih.gov/geo"
 _GEO_RECORD = "www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={}&form=text&view=full"
 _GO = "current.geneontology.org"
+_PLATFORM = re.compile(r"GPL[1-9]\d{0,8}", re.ASCII)
 _TIMEOUT = 60
+_PAUSES = (0.5, 2.0, 5.0)
+"""The seconds to wait before each further try."""
 ORGANISMS = {
     "arabidopsis": "ARATH-mod",
     "ecoli": "ECOLI-mod",
@@ -33,12 +39,18 @@ class _DownloadError(Exception):
     """A fault of the server or the connection, and not of the file in the cache."""
 
 
+class _PassingError(_DownloadError):
+    """A fault that another try may not meet."""
+
+
 def fetch(name: str, *, force: bool = False) -> list[Path]:
     """The files, the data first. `force` downloads again what the cache holds."""
     name = name.strip()
     try:
         if re.fullmatch(r"GSE[1-9]\d{0,8}", name, re.ASCII | re.IGNORECASE):
             return _series(name.upper(), force)
+        if _PLATFORM.fullmatch(name.upper()):
+            return [_platform(name.upper(), force)]
         return [_download(*address(name), force)]
     except _DownloadError as error:
         raise TrilodeError(f"could not fetch {name}: {error}") from None
@@ -50,7 +62,7 @@ def address(name: str) -> tuple[str, str]:
     if match := re.fullmatch(r"(GDS[1-9]\d{0,8})(_FULL)?", upper, re.ASCII):
         file = f"{match[1]}{'_full' * bool(match[2])}.soft.gz"
         return f"{_folder('datasets', match[1])}/soft/{file}", file
-    if re.fullmatch(r"GPL[1-9]\d{0,8}", upper, re.ASCII):
+    if _PLATFORM.fullmatch(upper):
         return _GEO_RECORD.format(upper), f"{upper}.soft"
     if upper in ("GO", "GO-BASIC", "GO-BASIC.OBO"):
         return f"{_GO}/ontology/go-basic.obo", "go-basic.obo"
@@ -82,39 +94,97 @@ def _series(accession: str, force: bool) -> list[Path]:
         with about(path):
             soft = Soft.parse(read_bytes(path))
         platforms += platforms_of(soft) if soft.body.strip() else []
-    return matrices + [_download(*address(name), force) for name in platforms]
+    files = list(matrices)
+    for name in dict.fromkeys(platforms):
+        try:
+            files.append(_platform(name, force))
+        except _DownloadError as error:
+            note(f"the probes will have no gene names until {name} is fetched too: {error}")
+    return files
+
+
+def _platform(accession: str, force: bool) -> Path:
+    """GEO's download tree annotates the common platforms. Its query pages may block programs."""
+    annotation = f"{accession}.annot.gz"
+    record, record_name = address(accession)
+    if not force and _is_whole(_cache() / record_name):
+        return _cache() / record_name
+    try:
+        return _download(f"{_folder('platforms', accession)}/annot/{annotation}", annotation, force)
+    except _DownloadError as first:
+        try:
+            return _download(record, record_name, force)
+        except _DownloadError as second:
+            raise _DownloadError(
+                f"{first}. {second}. You can also save its table from GEO's page in a browser, "
+                "and give that as --platform"
+            ) from None
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("TRILODE_CACHE") or pooch.os_cache("trilode")).expanduser()
 
 
 def _download(place: str, name: str, force: bool) -> Path:
-    target = Path(os.environ.get("TRILODE_CACHE") or pooch.os_cache("trilode")).expanduser() / name
-    if target.is_file() and not force:
+    target = _cache() / name
+    if not force and _is_whole(target):
         return target
     url = f"{os.environ.get('TRILODE_MIRROR', '').rstrip('/') or 'https:/'}/{place}"
     tell(f"downloading {url}")
+    for pause in _PAUSES:
+        try:
+            return _download_once(url, target)
+        except _PassingError as error:
+            tell(f"{str(error).rpartition(';')[0]}; trying again")
+            time.sleep(pause)
+    return _download_once(url, target)
+
+
+def _download_once(url: str, target: Path) -> Path:
     pooch.get_logger().setLevel(logging.WARNING)
     with staged_file(target, force=True) as scratch:
         try:
             downloader = pooch.HTTPDownloader(timeout=_TIMEOUT)
             pooch.retrieve(url, None, scratch.name, scratch.parent, downloader=downloader)
         except requests.RequestException as error:
-            if error.response is None:
-                raise _DownloadError(
-                    f"{url} failed ({type(error).__name__}); check the connection"
-                ) from None
-            advice = "check the name" if error.response.status_code == 404 else "try again later"
-            raise _DownloadError(f"{url} answered {error.response.status_code}; {advice}") from None
-        _check_kind(scratch, url)
+            raise _explained(error, url) from None
+        if not _is_its_kind(scratch):
+            raise _DownloadError(f"{url} sent something else than that file; check the name")
+        if not _is_whole(scratch):
+            raise _PassingError(f"{url} was cut short; try again later")
     return target
 
 
-def _check_kind(path: Path, url: str) -> None:
+def _explained(error: requests.RequestException, url: str) -> _DownloadError:
+    if error.response is None:
+        return _PassingError(f"{url} failed ({type(error).__name__}); check the connection")
+    status = error.response.status_code
+    advice = "check the name" if status == HTTPStatus.NOT_FOUND else "try again later"
+    busy = status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS) or status >= 500
+    return (_PassingError if busy else _DownloadError)(f"{url} answered {status}; {advice}")
+
+
+def _is_its_kind(path: Path) -> bool:
     """A server or a proxy can answer with a page of its own, which must not enter the cache."""
     starts = {".gz": b"\x1f\x8b", ".soft": b"^", ".obo": b"format-version"}
     with path.open("rb") as file:
         start = file.read(2**16)
-    if not (
-        start.startswith(starts[path.suffix])
-        if path.suffix in starts
-        else b"_series_matrix" in start
-    ):
-        raise _DownloadError(f"{url} sent something else than that file; check the name")
+    if path.suffix in starts:
+        return start.startswith(starts[path.suffix])
+    return b"_series_matrix" in start
+
+
+def _is_whole(path: Path) -> bool:
+    """Tell whether the file is there to its end, as a server need not say how long it is."""
+    if not path.is_file():
+        return False
+    if path.suffix == ".gz":
+        return is_whole_gzip(path)
+    content = path.read_bytes()
+    if path.suffix == ".soft":
+        return b"table_end" in content[-4096:].lower()
+    if path.suffix == ".obo":  # The relations that its terms use are defined after them.
+        defined = b"\nrelationship:" not in content or b"\n[Typedef]" in content
+        return defined and content.endswith(b"\n")
+    listing = content.lower()
+    return b"<html" not in listing or b"</html>" in listing

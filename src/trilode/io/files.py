@@ -1,23 +1,25 @@
-"""Files are read within limits, appear whole or not at all, and are named in messages."""
+"""Files are read within limits, and are named in messages."""
 
 import io
 import json
+import math
 import os
-import shutil
-import tempfile
 import tomllib
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from trilode.model.errors import TooLargeError, TrilodeError
+from trilode.model.errors import TooLargeError, TrilodeError, tell
 
 MAX_BYTES = 8 * 10**9
 MAX_PACKING = 300
 MAX_SWOLLEN_BYTES = 2**28
 """Up to this size, a file may unpack to more than `MAX_PACKING` times its own."""
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""The encodings of text that spreadsheets save. The first that fits a file is taken."""
+_MEDIA = {"image": "a picture", "audio": "a recording", "video": "a video", "font": "a font"}
 
 
 @contextmanager
@@ -71,9 +73,36 @@ def _check_unpacked(size: int, packed: int) -> None:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A text file's content, unpacked if it is gzipped, with a line feed at the end of a line."""
-    content = _unpacked(path)
+    """Read a text file as UTF-8, unpacked if it is gzipped, with a line feed to end each line."""
+    saved = _unpacked(path)
+    content = saved if saved.isascii() else _as_utf8(saved, path.name)
+    if b"\0" in content[: 2**16] or content.startswith(b"%PDF-"):
+        raise TrilodeError(f"this is {binary_kind(saved) or 'a binary file'}, not text")
     return content if b"\n" in content else content.replace(b"\r", b"\n")
+
+
+def _as_utf8(content: bytes, name: str) -> bytes:
+    """Content that no encoding fits stays as it is, and its reader names the faulty line."""
+    from charset_normalizer import from_bytes
+
+    fits = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    best = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
+    if best is None or best.encoding == "utf_8":
+        return content
+    if best.encoding == "cp1252" and b"\0" not in content:
+        tell(f"{name} is not UTF-8, so it is read as Windows-1252")
+    return str(best).encode()
+
+
+def binary_kind(content: bytes) -> str | None:
+    """Say what a file is by its first bytes, as in "a picture (PNG)"."""
+    import filetype
+
+    if (kind := filetype.guess(content)) is None:
+        return None
+    return f"{_MEDIA.get(kind.mime.partition('/')[0], 'a binary file')} ({kind.extension.upper()})"
 
 
 def _unpacked(path: Path) -> bytes:
@@ -82,16 +111,30 @@ def _unpacked(path: Path) -> bytes:
     content = path.read_bytes()
     if not content.startswith(b"\x1f\x8b"):
         return content
+    unpacked = io.BytesIO()
+    for part in _gunzipped(io.BytesIO(content)):
+        unpacked.write(part)
+        _check_unpacked(unpacked.tell(), packed)
+    return unpacked.getvalue()
+
+
+def _gunzipped(packed: BinaryIO) -> Iterator[bytes]:
     from isal import igzip, isal_zlib  # twice as fast as the standard library's
 
-    unpacked = io.BytesIO()
     try:
-        with igzip.open(io.BytesIO(content)) as file:
-            while unpacked.write(file.read(2**20)):
-                _check_unpacked(unpacked.tell(), packed)
+        with igzip.open(packed) as file:
+            while part := file.read(2**20):
+                yield part
     except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
         raise TrilodeError(f"this gzip file is damaged or cut short ({error})") from None
-    return unpacked.getvalue()
+
+
+def is_whole_gzip(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            return sum(map(len, _gunzipped(file))) > 0
+        except TrilodeError:
+            return False
 
 
 def check_archive(path: Path) -> None:
@@ -132,40 +175,3 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise TrilodeError(f"not valid TOML: {error}") from None
-
-
-def check_free(targets: Sequence[Path], *, force: bool) -> None:
-    """Refuse to write over anything without `force`, and over a folder that is not a store."""
-    for target in targets:
-        with about(target):  # even looking can be forbidden
-            is_folder = target.is_dir() and not is_store(target)
-        if is_folder:
-            raise TrilodeError(f"{target} is a folder; choose another name")
-        if target.exists() and not force:
-            raise TrilodeError(f"{target} already exists; use --force (force=True) to replace it")
-
-
-@contextmanager
-def staging(folder: Path, names: Sequence[str], *, force: bool) -> Iterator[Path]:
-    """A scratch folder to write `names` in. They move into `folder` once all are complete."""
-    check_free([folder / name for name in names], force=force)
-    with about(folder / names[0] if len(names) == 1 else folder):
-        if folder.exists() and not folder.is_dir():
-            raise TrilodeError(f"{folder} is a file, not a folder")
-        folder.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".trilode-partial-", dir=folder))
-        try:
-            yield scratch
-            for name in names:
-                if (folder / name).is_dir():  # a rename cannot replace a folder
-                    (folder / name).rename(scratch / f"{name}.replaced")
-                (scratch / name).replace(folder / name)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-
-
-@contextmanager
-def staged_file(path: Path, *, force: bool) -> Iterator[Path]:
-    """`staging` for a single file or store."""
-    with staging(path.parent, [path.name], force=force) as scratch:
-        yield scratch / path.name

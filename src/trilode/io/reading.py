@@ -1,15 +1,19 @@
 """How to read data: what a user can say when the file alone does not."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypedDict
 
 from pydantic import BeforeValidator
 
-from trilode.model.errors import TrilodeError, suggest
+from trilode.model.errors import TrilodeError, suggest, tell
+from trilode.model.names import normal_form
 from trilode.model.settings import Settings
 
 PathLike = str | os.PathLike[str]
+SIDE_FILES = ("samples", "platform")
+"""The options that name a file to be read with the data."""
 
 
 class Options(TypedDict, total=False):
@@ -18,7 +22,7 @@ class Options(TypedDict, total=False):
     axes: Sequence[str] | str | None
     """The columns, factors or axes that become the axes, in order. `a+b` folds two into one."""
     value: Sequence[str] | str | None
-    """The columns, or the array, with the values."""
+    """The columns, or the array, with the values. `first:last` is a range of columns."""
     samples: PathLike | None
     """A sheet that gives the condition and time of each column of a wide table."""
     platform: PathLike | None
@@ -83,8 +87,8 @@ def find(name: str, known: Sequence[str]) -> int | None:
     """Where a name stands, whatever its letter case and padding."""
     if name in known:
         return known.index(name)
-    folded = [other.casefold() for other in known]
-    wanted = name.strip().casefold()
+    folded = [normal_form(other).casefold() for other in known]
+    wanted = normal_form(name).strip().casefold()
     return folded.index(wanted) if wanted in folded else None
 
 
@@ -96,13 +100,35 @@ def position(name: str, known: Sequence[str], noun: str) -> int:
 
 
 def positions(names: Sequence[str], known: Sequence[str], noun: str, joint: str) -> list[int]:
-    """Of names that may each be several, joined by `joint`."""
+    """Find names that may each be several, joined by `joint`, or a range such as `jan:dec`."""
     parts = (
         part
         for name in names
         for part in (name.split(joint) if find(name, known) is None else [name])
     )
-    return [position(part, known, noun) for part in parts]
+    return [at for part in parts for at in _span(part, known, noun)]
+
+
+def _span(name: str, known: Sequence[str], noun: str) -> Sequence[int]:
+    """A range includes both ends. They are names or, if they are not, places that count from 1."""
+    if find(name, known) is not None or ":" not in name:
+        return [position(name, known, noun)]
+    # A name may have a colon of its own, as in 08:00:17:00.
+    splits = [(name[: colon.start()], name[colon.end() :]) for colon in re.finditer(":", name)]
+    ends = next((pair for pair in splits if all(find(e, known) is not None for e in pair)), None)
+    if ends is None and (places := re.fullmatch(r"\s*([0-9]+)\s*:\s*([0-9]+)\s*", name)):
+        first, last = int(places[1]) - 1, int(places[2]) - 1
+        if min(first, last) < 0 or max(first, last) >= len(known):
+            raise TrilodeError(
+                f"{name} names no {noun}s, and their places run from 1 to {len(known)}; "
+                f"there are: {listing(known)}"
+            )
+        tell(f"{name} counts the {noun}s from 1, and so runs from {known[first]} to {known[last]}")
+    else:
+        first, last = (position(end, known, noun) for end in ends or splits[0])
+    if first > last:
+        raise TrilodeError(f"{name} runs backwards, as {known[last]!r} comes first")
+    return range(first, last + 1)
 
 
 def axis_groups(axes: Sequence[str], known: Sequence[str], noun: str) -> list[list[int]]:

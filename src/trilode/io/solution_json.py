@@ -31,6 +31,8 @@ def write(path: Path, solution: Solution) -> None:
         "provenance": solution.provenance,
         "details": solution.details,
     }
+    if any(solution.side_columns):
+        head["side_columns"] = solution.side_columns
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write(dumps(head)[:-1] + ', "clusters": [')
         for rank, cluster in enumerate(solution):  # one a line, so that a person can read it
@@ -78,7 +80,21 @@ def parse(document: dict[str, Any]) -> Solution:
         labels,
         field(document, "provenance", dict, {}),
         field(document, "details", dict, {}),
+        _side_columns(field(document, "side_columns", list, []), len(shape)),
     )
+
+
+def _side_columns(axes: list[Any], count: int) -> tuple[dict[str, AxisLabels], ...]:
+    try:
+        sides = tuple(
+            {name: {int(i): label for i, label in known.items()} for name, known in axis.items()}
+            for axis in axes
+        )
+    except (AttributeError, ValueError):
+        raise TrilodeError('"side_columns" must give each column\'s labels by index') from None
+    if len(sides) not in (0, count):
+        raise TrilodeError(f'"side_columns" must have one object for each of the {count} axes')
+    return sides
 
 
 def field(owner: Any, key: str, kind: type, default: Any = None) -> Any:

@@ -1,7 +1,9 @@
 """From what a user names to the data that is mined, and to the same again when it is scored."""
 
 import contextlib
+import math
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +11,25 @@ import xarray as xr
 
 from trilode.io.cell_source import stays_stored
 from trilode.io.data_files import read_data
-from trilode.io.files import about, expanded, is_store
+from trilode.io.files import about, expanded, is_store, refusing_damage
 from trilode.io.memory import from_memory
-from trilode.io.reading import Reading, listing
-from trilode.model.data import ORIGIN, Layout, fingerprint, same_values
+from trilode.io.reading import SIDE_FILES, Reading, listing
+from trilode.model.data import (
+    ORIGIN,
+    Layout,
+    checksum,
+    fingerprint,
+    numbers_as_symbols,
+    same_values,
+)
 from trilode.model.errors import TrilodeError, note, tell
 from trilode.model.solution import Solution
 from trilode.prepare.alignment import aligned
-from trilode.prepare.categories import EDGES
+from trilode.prepare.categories import EDGES, as_categories
 from trilode.prepare.steps import check_steps, needs_log, prepared
 
-_BESIDE = ("samples", "platform")
+_BY_PLACE = re.compile(r"(column)?\d+")
+_DIFFERENT = "the data's values differ from those that were mined"
 
 
 def load(source: Any, reading: Reading) -> xr.DataArray:
@@ -30,7 +40,7 @@ def load(source: Any, reading: Reading) -> xr.DataArray:
         path = expanded(source)
         data = read_data(path, reading)
         # Relative to the data, so that the files can move together and no home folder is named.
-        for key in origin.keys() & set(_BESIDE):
+        for key in origin.keys() & set(SIDE_FILES):
             origin[key] = os.path.relpath(expanded(origin[key]), path.parent)
         origin = {"file": path.name, **origin}
         raw = not (reading.prepare or reading.categories or Layout.of(data).symbolic)
@@ -48,29 +58,53 @@ def load(source: Any, reading: Reading) -> xr.DataArray:
     if reading.categories:
         edges = data.attrs.get(EDGES, {})
         origin["categories"] = {name: edges.get(name) for name in Layout.of(data).names(1)}
+        if width := _unnamed_width(Layout.of(data)):
+            origin["width"] = width
     data = prepared(data, reading.prepare)
     data.encoding = {ORIGIN: origin}
     return data
 
 
 def load_as_mined(
-    source: Any, reading: Reading, solution: Solution, *, lazy: bool = False
+    source: Any, reading: Reading, solution: Solution, *, lazy: bool = False, exact: bool = True
 ) -> xr.DataArray:
     """`load`, with the options that the solution records wherever `reading` gives none.
 
-    With `lazy`, large data that needs no work stays in its store, for a `CellSource`.
+    With `lazy`, large data that needs no work stays in its store, for a `CellSource`. Other values
+    than the mined ones are refused, or without `exact` only pointed out.
     """
     record = solution.data_record
-    as_it_is = not reading.given() and record.keys() <= {"file", "fingerprint"}
+    as_it_is = not reading.given() and record.keys() <= {"file", "fingerprint", "checksum"}
     if lazy and as_it_is and (stored := unloaded(source)) is not None and stays_stored(stored):
-        return stored
-    data, mined = _unprepared(source, reading, record), record.get("fingerprint")
-    done = data.encoding[ORIGIN].get("prepare") or same_values(mined, fingerprint(data))
-    steps = Reading.check({"prepare": () if done else record.get("prepare")}).prepare
-    data = prepared(data, reading.prepare or steps)
-    if mined and len(data) == solution.shape[0] and not same_values(mined, fingerprint(data)):
-        note("the data's values differ from those that were mined")
-    return aligned(data) if record.get("aligned") else data
+        data, mined = stored, stored
+    else:
+        data = _unprepared(source, reading, record)
+        steps = Reading.check({"prepare": record.get("prepare")}).prepare
+        if steps and (data.encoding[ORIGIN].get("prepare") or _was_mined(data, record)):
+            steps = ()
+        data = prepared(data, reading.prepare or steps)
+        mined = aligned(data) if record.get("aligned") else data
+    # Data of another shape gets a plainer message where the solution is fitted to it.
+    if "fingerprint" in record and mined.shape == solution.shape and not _was_mined(data, record):
+        solution.check_fits(Layout.of(mined), "the solution", "the data")
+        if exact:
+            raise TrilodeError(f"{_DIFFERENT}; give the data that was mined, or mine this data")
+        note(_DIFFERENT)
+    return mined
+
+
+def _was_mined(data: xr.DataArray, record: dict[str, Any]) -> bool:
+    """A table of categories may have been mined as numbers, or as the symbols that they give."""
+    key, mark = ("checksum", checksum) if "checksum" in record else ("fingerprint", fingerprint)
+    with refusing_damage("store") if stays_stored(data) else contextlib.nullcontext():
+        if same_values(record.get(key), mark(data)):
+            return True
+    features = record.get("categories")
+    if not isinstance(features, dict) or Layout.of(data).symbolic:
+        return False
+    edges = {name: own for name, own in features.items() if own is not None}
+    shared = data.copy(data=numbers_as_symbols(data.to_numpy())[0])
+    return any(same_values(record.get(key), mark(x)) for x in (as_categories(data, edges), shared))
 
 
 def load_alike(source: Any, reading: Reading, record: dict[str, Any]) -> xr.DataArray:
@@ -81,7 +115,20 @@ def load_alike(source: Any, reading: Reading, record: dict[str, Any]) -> xr.Data
             f"these rows must be prepared like the mined ones ({listing(steps) or 'not at all'}); "
             "a step learns from its data, so prepare all rows together, and then divide them"
         )
+    width, features = data.encoding[ORIGIN].get("width"), record.get("categories")
+    if width and isinstance(features, dict) and width != record.get("width", len(features)):
+        raise TrilodeError(
+            f"it has {width} columns, but {record.get('width', len(features))} were mined"
+        )
     return aligned(data) if record.get("aligned") else data
+
+
+def _unnamed_width(layout: Layout) -> int | None:
+    """Count a table's columns, those set aside too, if only their places tell them apart."""
+    if not all(map(_BY_PLACE.fullmatch, layout.names(1))):
+        return None
+    aside = [name for name in layout.coords if name not in layout.dims[1:]]
+    return math.prod(layout.shape[1:]) + sum(bool(_BY_PLACE.fullmatch(name)) for name in aside)
 
 
 def unloaded(source: Any) -> xr.DataArray | None:
@@ -94,13 +141,18 @@ def unloaded(source: Any) -> xr.DataArray | None:
     return source if isinstance(source, xr.DataArray) else None
 
 
+def recorded_files(source: Any, record: dict[str, Any]) -> dict[str, Path]:
+    """Find the sheet and the platform that were read with a data file when it was mined."""
+    if not isinstance(source, str | os.PathLike):
+        return {}
+    return {key: expanded(source).parent / str(record[key]) for key in SIDE_FILES if key in record}
+
+
 def _unprepared(source: Any, reading: Reading, record: dict[str, Any]) -> xr.DataArray:
     recorded = {
         key: record[key] for key in record.keys() & Reading.model_fields.keys() - {"prepare"}
     }
-    if isinstance(source, str | os.PathLike):
-        for key in recorded.keys() & set(_BESIDE):
-            recorded[key] = expanded(source).parent / str(recorded[key])
+    recorded |= recorded_files(source, record)
     try:
         return load(source, Reading.check(recorded | reading.given() | {"prepare": ()}))
     except TrilodeError:

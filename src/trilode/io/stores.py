@@ -4,6 +4,7 @@ xarray writes the coordinates. The values follow block by block through the form
 """
 
 import contextlib
+import io
 import json
 import warnings
 from dataclasses import replace
@@ -13,16 +14,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from trilode.io import netcdf
 from trilode.io.arrange import arranged
 from trilode.io.cell_source import LARGE
 from trilode.io.files import refusing_damage
-from trilode.io.memory import chosen_array
 from trilode.io.reading import Reading
+from trilode.io.sink import sink
 from trilode.io.solution_json import json_value
 from trilode.model.blocks import Blocks, rows_per_block
 from trilode.model.coerce import as_array, axis_names
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError
 
 FORMAT_VERSION = 1
 VARIABLE = "values"
@@ -65,15 +67,20 @@ def write_netcdf(path: Path, blocks: Blocks) -> None:
     import h5netcdf
 
     layout = _storable(blocks.layout)
-    _coordinates(layout).to_netcdf(path, engine="h5netcdf")
-    with h5netcdf.File(path, "a") as file:
-        for dim, length in zip(layout.dims, layout.shape, strict=True):
-            if dim not in file.dimensions:
-                file.dimensions[dim] = length
-        variable = file.create_variable(VARIABLE, layout.dims, layout.dtype)
-        variable.attrs.update(_attributes(layout))
-        for rows, values in blocks.map(lambda rows, values: (rows, values), "Writing"):
-            variable[rows] = values
+    coordinates = io.BytesIO()
+    _coordinates(layout).to_netcdf(coordinates, engine="h5netcdf")
+    with sink(path) as output:
+        output.write(coordinates.getbuffer())
+        output.check()
+        with h5netcdf.File(output, "r+") as file:
+            for dim, length in zip(layout.dims, layout.shape, strict=True):
+                if dim not in file.dimensions:
+                    file.dimensions[dim] = length
+            variable = file.create_variable(VARIABLE, layout.dims, layout.dtype)
+            variable.attrs.update(_attributes(layout))
+            for rows, values in blocks.map(lambda rows, values: (rows, values), "Writing"):
+                variable[rows] = values
+                output.check()
 
 
 def _storable(layout: Layout) -> Layout:
@@ -118,10 +125,9 @@ def opened(path: Path, reading: Reading) -> xr.DataArray:
     with _refusing_damage(path), contextlib.ExitStack() as stack:
         if path.is_dir() and isinstance(bare := _bare_array(path), xr.DataArray):
             return bare
-        dataset = stack.enter_context(xr.open_dataset(path, **options))
-        data = dataset[chosen_array({str(k): v.ndim for k, v in dataset.items()}, reading)]
+        data = netcdf.open_array(path, options, reading, stack)
         if path.is_dir() and data.name == VARIABLE and _ATTRIBUTE in data.attrs:
-            _note_absent_chunks(path)
+            _check_chunks(path)
         contents = json.loads(data.attrs.pop(_ATTRIBUTE, "{}"))
         if contents.get("version", FORMAT_VERSION) > FORMAT_VERSION:
             raise TrilodeError(f"it has format version {contents['version']}; upgrade trilode")
@@ -136,15 +142,15 @@ def _refusing_damage(path: Path) -> contextlib.AbstractContextManager[None]:
     return refusing_damage("Zarr store" if path.is_dir() else "NetCDF file")
 
 
-def _note_absent_chunks(path: Path) -> None:
+def _check_chunks(path: Path) -> None:
     """Zarr takes an absent chunk for an empty one, but we write them all."""
     import zarr
 
     for name, array in zarr.open_group(str(path), mode="r", use_consolidated=False).arrays():
         if absent := array.nchunks - array.nchunks_initialized:
-            note(
-                f"{path.name} lacks {absent:,} of the {array.nchunks:,} chunks of {name!r}, which "
-                "are read as empty; was it copied whole?"
+            raise TrilodeError(
+                f"it lacks {absent:,} of the {array.nchunks:,} chunks of {name!r}; "
+                "copy it again, whole"
             )
 
 

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import polars as pl
 import xarray as xr
 
-from trilode.io import geo, tricluster
+from trilode.io import gct, geo, parquet, tricluster
 from trilode.io.files import about, ending_of, expanded, read_bytes
 from trilode.io.gtric import read_data as gtric
 from trilode.io.reading import Reading, find, listing, position
@@ -17,7 +16,7 @@ from trilode.io.tables.interpret import interpret
 from trilode.io.tables.samples import with_sheet, with_two_headers
 from trilode.io.tables.stack import stacked
 from trilode.io.tables.table import NoRowsError, Table
-from trilode.model.data import check_cells, natural_order
+from trilode.model.data import natural_order
 from trilode.model.errors import TrilodeError, note
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -27,12 +26,12 @@ _TABLES = (".csv", ".tsv", ".txt", ".tab", ".parquet", *_WORKBOOKS)
 def read_tables(path: Path, reading: Reading) -> tuple[xr.DataArray, Reading]:
     """The data, and the options that are still to be followed."""
     ending = ending_of(path)
+    if parquet.is_partitioned(path) if path.is_dir() else ending in parquet.ENDINGS:
+        return _from_table(path, parquet.read(path), reading)
     if path.is_dir():
         return _from_parts(path, _files_in(path), "file", reading)
     if ending in _WORKBOOKS:
         return _from_parts(path, _sheets_of(path), "sheet", reading)
-    if ending == ".parquet":
-        return _from_table(path, _parquet(path), reading)
     content = read_bytes(path)
     if geo.is_geo(content):
         from trilode.io.geo.read import parse
@@ -42,9 +41,14 @@ def read_tables(path: Path, reading: Reading) -> tuple[xr.DataArray, Reading]:
         return tricluster.parse(content), reading
     if not reading.samples and (data := gtric.from_untouched(path, content)) is not None:
         return data, reading
-    table = delimited.parse(content)
+    table = _text_table(content)
     del content
     return _from_table(path, table, reading)
+
+
+def is_text(path: Path) -> bool:
+    """Tell whether a table's ending leaves it to be read as text."""
+    return ending_of(path) not in (*_WORKBOOKS, *parquet.ENDINGS)
 
 
 def read_table(path: Path) -> Table:
@@ -52,9 +56,13 @@ def read_table(path: Path) -> Table:
     with about(path):
         if ending_of(path) in _WORKBOOKS:
             return next(iter(_sheets_of(path).values()))()
-        return (
-            _parquet(path) if ending_of(path) == ".parquet" else delimited.parse(read_bytes(path))
-        )
+        if ending_of(path) in parquet.ENDINGS:
+            return parquet.read(path)
+        return _text_table(read_bytes(path))
+
+
+def _text_table(content: bytes) -> Table:
+    return gct.parse(content) or delimited.parse(content)
 
 
 def _from_table(path: Path, table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
@@ -138,17 +146,3 @@ def _sheets_of(path: Path) -> dict[str, Callable[[], Table]]:
 
     book = Workbook(path)
     return {sheet: partial(book.table, sheet) for sheet in book.sheets}
-
-
-def _parquet(path: Path) -> Table:
-    try:
-        with path.open("rb") as file:  # given a name, Polars would read * and [ in it as a glob
-            width = len(pl.read_parquet_schema(file))
-            check_cells((pl.scan_parquet(file).select(pl.len()).collect().item(), width))
-            frame = pl.read_parquet(file)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise TrilodeError(f"this is not a whole Parquet file ({error!s:.80})") from None
-    index = "__index_level_0__"  # where pandas keeps row names
-    if index in frame.columns:
-        frame = frame.select(index, pl.exclude(index))
-    return Table.tidy([name.strip() * (name != index) for name in frame.columns], frame, 1)

@@ -11,7 +11,7 @@ from trilode.metrics import partitions
 from trilode.model.arrays import Array, Indices, members_of
 from trilode.model.cluster import Cluster
 from trilode.model.data import ORIGIN, Layout, codes_as_numbers, decimals_of
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, note, tell
 from trilode.model.solution import Solution, plain_labels
 from trilode.prepare.categories import edges_for
 
@@ -71,13 +71,23 @@ def by_cpcq(
     return summary, [{"cpcq": own} for own in each], settings
 
 
+def without_unassigned(labels: Array, *, are_classes: bool) -> Array:
+    """Make the label -1 a missing one, unless it is one of the two classes -1 and 1."""
+    unassigned = np.array([label in (-1, "-1") for label in plain_labels(labels)], bool)
+    if not unassigned.any() or (are_classes and set(plain_labels(labels[~unassigned])) == {1}):
+        return labels
+    tell(f"{unassigned.sum():,} rows have the label -1, and so are in no group")
+    return np.where(unassigned, None, labels)  # type: ignore[call-overload,no-any-return]
+
+
 def from_labels(labels: Array, layout: Layout) -> Solution:
     """One cluster for each label, of any type. A row with a missing label is in none."""
     import pandas as pd
 
     if labels.shape != layout.shape[:1]:
         raise TrilodeError(f"there are {labels.size} labels for {layout.shape[0]} rows")
-    codes, names = pd.factorize(labels)
+    # Numbered groups keep their order, so that labels score as the solution that gave them does.
+    codes, names = pd.factorize(labels, sort=pd.api.types.infer_dtype(labels) == "integer")
     others = [np.arange(length) for length in layout.shape[1:]]
     clusters = [
         Cluster([rows, *others], details={"group": group, "class": name})

@@ -17,6 +17,7 @@ from trilode.io.files import expanded
 from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import PathLike, Reading, position
 from trilode.metrics import classes
+from trilode.metrics.gaps import gaps
 from trilode.metrics.scores import Scores, agreeing, judged
 from trilode.metrics.scoring import Scoring
 from trilode.model.data import Layout
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from trilode.io.go.obo import Ontology
     from trilode.metrics.enrichment.enricher import Enricher
     from trilode.metrics.judge import Judge
+
+_TRUTH = "the truth"
 
 
 class Evaluation:
@@ -61,7 +64,7 @@ class Evaluation:
         if data is None and needy:
             raise TrilodeError(f"--{needy[0]} needs --data: the data that was mined")
         self._data, self._ontology, self._annotations = data, ontology, annotations
-        self._truth = None if truth is None else self._solution(truth, "the truth")
+        self._truth = None if truth is None else self._solution(truth, _TRUTH)
         self._sources: dict[str, CellSource] = {}
         self._judge = functools.cache(self._new_judge)
 
@@ -91,7 +94,8 @@ class Evaluation:
         if classes.suits_cpcq(found, source):
             scores = scores.with_own(*classes.by_cpcq(found, planted, source.data, self._scoring))
             if len(found) > 1 and classes.holds_categories(source) and self._annotations is None:
-                return scores  # coherence is for numbers
+                cells = source.cells([cluster.indices for cluster in found])
+                return scores.with_own({}, list(map(gaps, cells)), {})  # coherence is for numbers
         return judged(scores, found, self._judge(source))
 
     def _solution(self, solution: Any, role: str) -> tuple[Solution, str]:
@@ -105,7 +109,8 @@ class Evaluation:
                 f"{role} must be a Solution, a path or, with the data, an array of each row's "
                 f"label, not {type(solution).__name__}; a selection needs a biomarker truth"
             )
-        return classes.from_labels(np.asarray(solution), self._as_table), role
+        labels = classes.without_unassigned(np.asarray(solution), are_classes=role == _TRUTH)
+        return classes.from_labels(labels, self._as_table), role
 
     @cached_property
     def _as_table(self) -> Layout:

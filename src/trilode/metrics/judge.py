@@ -12,6 +12,7 @@ from trilode.io.cell_source import CellSource
 from trilode.metrics import triq
 from trilode.metrics.coherence import correlation, residues, slopes
 from trilode.metrics.coherence.best_pattern import best_patterns
+from trilode.metrics.gaps import gaps
 from trilode.metrics.scoring import Scoring
 from trilode.metrics.tails import benjamini_hochberg
 from trilode.metrics.trisig import TriSig
@@ -121,7 +122,7 @@ class Judge:
         }
         if self._scoring.draws:
             record |= self._against_chance(record, shape)
-        return record | biology | {"undefined": undefined}
+        return record | gaps(cells) | biology | {"undefined": undefined}
 
     def _coherence(self, blocks: Floats) -> tuple[Measures, list[Pattern | None]]:
         """All but the correlations, which are exact for a cluster and sampled for the draws."""

@@ -10,7 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trilode.io.files import expanded, staging
+from trilode.io.files import expanded
+from trilode.io.outputs import staging
 from trilode.metrics import classes, dynamics
 from trilode.metrics.agreement import Matches, agreement, extent
 from trilode.model.blocks import Blocks

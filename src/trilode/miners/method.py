@@ -10,7 +10,7 @@ from pydantic import Field
 from trilode._version import __version__
 from trilode.model.arrays import Indices
 from trilode.model.cluster import Cluster
-from trilode.model.data import ORIGIN, Layout, fingerprint
+from trilode.model.data import ORIGIN, Layout, checksum, fingerprint
 from trilode.model.errors import SettingError, TrilodeError, note
 from trilode.model.settings import Count, Seed, Settings
 from trilode.model.solution import Solution
@@ -53,6 +53,11 @@ class Method(Settings):
         """Whether it searches the series by age."""
         return False
 
+    @property
+    def inputs(self) -> tuple[object, ...]:
+        """The settings that may name a file to read."""
+        return ()
+
     @abstractmethod
     def search(self, data: xr.DataArray) -> list[Cluster] | Findings:
         """The clusters in conforming data, best first. It must not change the data."""
@@ -68,7 +73,8 @@ class Method(Settings):
         """Search conforming data, and record how under the method's registered `name`."""
         if self.min_shape and len(self.min_shape) != data.ndim:
             raise SettingError("min_shape", f"needs {data.ndim} lengths, one for each axis")
-        record = data.encoding.get(ORIGIN, {}) | {"fingerprint": fingerprint(data)}
+        marks = {"fingerprint": fingerprint(data), "checksum": checksum(data)}
+        record = data.encoding.get(ORIGIN, {}) | marks
         if self.aligns:
             data, record["aligned"] = aligned(data), True
         with running(threads=self.threads):
@@ -83,7 +89,9 @@ class Method(Settings):
             "data": record,
             "trilode": __version__,
         }
-        return Solution.on(Layout.of(data), clusters[: self.n_clusters], provenance, details)
+        layout = Layout.of(data)
+        solution = Solution.on(layout, clusters[: self.n_clusters], provenance, details)
+        return solution.with_side_columns(layout)
 
 
 def best_of(clusters: list[Cluster], wanted: int | None) -> list[Cluster]:

@@ -30,6 +30,7 @@ DIMS = ("row", "column", "context")
 MISSING_CODE = -1
 MAX_SYMBOLS = 30_000
 _SURELY_FITS = 2**28  # bytes
+_CELLS_PER_SUM = 2**22
 ORIGIN = "trilode"
 """The key, in the `encoding` of data, of how it was read and prepared."""
 
@@ -82,6 +83,15 @@ class Layout:
         """The labels of an axis, if it has any."""
         dim = self.dims[axis]
         return self.coords[dim][1] if dim in self.coords else None
+
+    def side_columns(self, axis: int) -> dict[str, Array]:
+        """What else is known of each index of an axis, such as a gene's symbol."""
+        dim = self.dims[axis]
+        return {
+            name: values
+            for name, (dims, values) in self.coords.items()
+            if dims == (dim,) and name not in (dim, "alphabet")
+        }
 
     def names(self, axis: int) -> list[str]:
         """The labels of an axis as text, or else its name with each position."""
@@ -182,8 +192,21 @@ def fingerprint(data: xr.DataArray) -> float:
     return float(np.arcsinh(np.nan_to_num(sample, nan=0.5)) @ (2 + np.cos(picks)))
 
 
+def checksum(data: xr.DataArray) -> float:
+    """Sum up every cell, where `fingerprint` takes a sample. Stored data is read in parts."""
+    step = max(1, _CELLS_PER_SUM // math.prod(data.shape[1:]))
+    weights = 2 + np.cos(np.arange(math.prod(data.shape[1:])))
+    total = 0.0
+    for start in range(0, len(data), step):
+        part = data.variable[start : start + step].to_numpy().astype(np.float64)
+        rows = np.arcsinh(np.nan_to_num(part, copy=False, nan=0.5)).reshape(len(part), -1) @ weights
+        # These weights change sign, so the total stays small and one changed cell shows in it.
+        total += float(rows @ np.cos(np.arange(start, start + len(part))))
+    return total
+
+
 def same_values(one: object, other: float) -> bool:
-    return isinstance(one, float) and math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9)
+    return isinstance(one, float) and math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-7)
 
 
 def range_of(values: Array) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import html
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from trilode.model.arrays import Array, Indices
 from trilode.model.cluster import Cluster
 from trilode.model.data import DIMS, Layout, shape_text
 from trilode.model.errors import TrilodeError
+from trilode.model.names import normal_form
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +36,8 @@ class Solution:
     labels: tuple[AxisLabels, ...] = ()
     provenance: dict[str, Any] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
+    side_columns: tuple[dict[str, AxisLabels], ...] = ()
+    """For each axis, what else the data says of the members, such as their gene symbols."""
 
     def __post_init__(self) -> None:
         shape = tuple(int(length) for length in self.shape)
@@ -44,6 +47,7 @@ class Solution:
         object.__setattr__(self, "shape", shape)
         object.__setattr__(self, "dims", tuple(self.dims) or DIMS[: len(shape)])
         object.__setattr__(self, "labels", tuple(self.labels) or tuple({} for _ in shape))
+        object.__setattr__(self, "side_columns", self.side_columns or tuple({} for _ in shape))
         if len(self.dims) != len(shape):
             raise TrilodeError(f"{len(self.dims)} dims do not name {len(shape)} axes")
         for number, cluster in enumerate(self.clusters):
@@ -67,17 +71,20 @@ class Solution:
         details: dict[str, Any] | None = None,
     ) -> Solution:
         """A solution that takes its shape, axis names and labels from the data's layout."""
-        labels: list[AxisLabels] = []
-        for axis in range(len(layout.shape)):
-            names = layout.labels(axis)
-            if names is None or not clusters:
-                labels.append({})
-            else:
-                used = np.unique(np.concatenate([cluster.indices[axis] for cluster in clusters]))
-                labels.append(dict(zip(used.tolist(), plain_labels(names[used]), strict=True)))
-        return cls(
-            clusters, layout.shape, layout.dims, tuple(labels), provenance or {}, details or {}
+        axes = range(len(layout.shape))
+        labels = tuple(_of_members(clusters, axis, layout.labels(axis)) for axis in axes)
+        return cls(clusters, layout.shape, layout.dims, labels, provenance or {}, details or {})
+
+    def with_side_columns(self, layout: Layout) -> Solution:
+        """Add what the data's side columns say of the members."""
+        sides = tuple(
+            {
+                name: _of_members(self.clusters, axis, values)
+                for name, values in layout.side_columns(axis).items()
+            }
+            for axis in range(len(self.shape))
         )
+        return replace(self, side_columns=sides)
 
     def __len__(self) -> int:
         return len(self.clusters)
@@ -155,6 +162,13 @@ class Solution:
                     )
 
 
+def _of_members(clusters: Sequence[Cluster], axis: int, labels: Array | None) -> AxisLabels:
+    if labels is None or not clusters:
+        return {}
+    used = np.unique(np.concatenate([cluster.indices[axis] for cluster in clusters]))
+    return dict(zip(used.tolist(), plain_labels(labels[used]), strict=True))
+
+
 def records_frame(records: list[dict[str, Any]], index: str = "cluster") -> pd.DataFrame:
     import pandas as pd
 
@@ -194,4 +208,6 @@ def _plain(label: Any) -> Label:
 
 def _same_label(one: Label, other: Label) -> bool:
     # Text files cannot tell the label 20 from "20".
-    return one is None or other is None or one == other or str(one) == str(other)
+    if one is None or other is None or one == other:
+        return True
+    return normal_form(str(one)) == normal_form(str(other))

@@ -45,7 +45,8 @@ class Mined:
     def of(cls, solution: Solution, data: Any) -> "Mined":
         if isinstance(data, Mined):
             return data
-        source = CellSource(load_as_mined(unwrapped(data), Reading(), solution, lazy=True))
+        loaded = load_as_mined(unwrapped(data), Reading(), solution, lazy=True, exact=False)
+        source = CellSource(loaded)
         solution.check_fits(source.layout, "the solution", "the data")
         return cls(source)
 

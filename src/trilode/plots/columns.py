@@ -66,6 +66,9 @@ def _described(name: str) -> list[Column]:
 
 def of_clusters(own_scores: list[str], origin: str) -> list[Column]:
     columns = _described("Cluster")
+    columns.append(
+        Column("missing", "Missing", "The share of its cells with no value.", decimals=3)
+    )
     meaning = f"The {origin} cluster that matches it best."
     columns += [Column("match", origin.capitalize(), meaning), _JACCARD]
     columns.append(Column("term", "Top term", "Its first term, if the FDR is 0.05 or less."))

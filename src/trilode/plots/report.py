@@ -8,8 +8,9 @@ import numpy as np
 
 from trilode.generators.dataset import Dataset, unwrapped
 from trilode.io import formats
-from trilode.io.files import check_free, expanded, staged_file
-from trilode.io.reading import PathLike
+from trilode.io.files import expanded
+from trilode.io.outputs import check_free, staged_file
+from trilode.io.reading import SIDE_FILES, PathLike
 from trilode.metrics.evaluation import Evaluation
 from trilode.metrics.scores import Scores
 from trilode.model.errors import SettingError, TrilodeError
@@ -42,7 +43,8 @@ def report(
     """
     path = expanded(path)
     formats.check_ending(path, (".html", ".htm"))
-    check_free([path], force=force)
+    inputs = [solution, data, truth, ontology, annotations, *map(options.get, SIDE_FILES)]
+    check_free([path], force=force, inputs=inputs)
     if type(top) is not int or top < 0:
         raise SettingError("top", f"must be a whole number, 0 or more (got {top!r})")
     if data is None:

@@ -14,7 +14,7 @@ from trilode.plots.score_plots import SIGNIFICANT
 
 _OUTCOMES = {"found": 0.8, "partly found": 0.2, "missed": 0}
 """The least Jaccard index of each."""
-_NOT_OPTIONS = ("file", "fingerprint", "categories")
+_NOT_OPTIONS = ("file", "fingerprint", "checksum", "categories", "width")
 
 
 def heading(

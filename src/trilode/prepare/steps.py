@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trilode.model.arrays import Array, Floats, group_means
-from trilode.model.data import Layout, alphabet_attrs
+from trilode.model.blocks import Blocks
+from trilode.model.data import MISSING_CODE, Layout, alphabet_attrs
 from trilode.model.errors import TrilodeError, note, suggest, tell
+from trilode.model.names import is_placeholder, names_no_gene
 from trilode.prepare.alignment import aligned
 from trilode.prepare.binning import BINS, bin_edges, binned
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
 MAX_BINS = 1000
 _MOST_NEGATIVE = 0.25  # intensities less their background go below zero, but not this often
-_NO_NAME = ["", "-", "--", "---", "NA", "N/A", "nan", "null"]
+_GENES = re.compile(r"(?i)gene.?(name)?|orf|(gene.?|hugo.?)?symbol")
 _SPELLINGS = {"standardize": "standardise", "discretize": "discretise", "log2": "log"}
 
 
@@ -33,7 +35,7 @@ def prepared(data: xr.DataArray, steps: Sequence[str]) -> xr.DataArray:
     for step in steps:
         function, words = _parse(step)
         try:
-            if Layout.of(data).symbolic and function is not _align:
+            if Layout.of(data).symbolic and function not in (_align, _missing):
                 raise TrilodeError("it needs numbers, and the data holds symbols")
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", RuntimeWarning)  # rows with nothing but gaps
@@ -140,7 +142,7 @@ def _merge(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     elif not known:
         raise TrilodeError("the rows have no names")
     else:  # probes are distinct, and it is their genes that repeat
-        genes = [name for name in known if re.fullmatch(r"(?i)gene|orf|(gene.?)?symbol", name)]
+        genes = [name for name in known if _GENES.fullmatch(name)]
         by = (
             genes[0]
             if genes and not (rows in known and data.indexes[rows].has_duplicates)
@@ -148,7 +150,8 @@ def _merge(data: xr.DataArray, words: list[str]) -> xr.DataArray:
         )
         by = by if by in known else known[0]
     names = pd.Series(data[by].to_numpy())
-    groups, distinct = pd.factorize(names.where(~names.isin(_NO_NAME)))
+    nameless = names.map(names_no_gene if _GENES.fullmatch(by) else is_placeholder)
+    groups, distinct = pd.factorize(names.mask(nameless))
     unnamed = groups < 0  # these have nothing in common, so each stays a row
     groups[unnamed] = len(distinct) + np.arange(np.count_nonzero(unnamed))
     groups, _ = pd.factorize(groups)
@@ -182,6 +185,25 @@ def _align(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     return aligned(data)
 
 
+def _missing(data: xr.DataArray, words: list[str]) -> xr.DataArray:
+    if not words:
+        raise TrilodeError("say which value stands for a missing cell, as in missing=0")
+    if not Layout.of(data).symbolic:
+        try:
+            codes = list(map(float, words))
+        except ValueError:
+            raise TrilodeError(f"the data holds numbers, and not {', '.join(words)}") from None
+        return data.where(~data.isin(codes))
+    blocks = Blocks.of(data).with_shared_alphabet()
+    before = blocks.layout.alphabets[0]
+    if unknown := [word for word in words if word not in before]:
+        raise TrilodeError(f"there is no symbol {unknown[0]!r}; {suggest(unknown[0], before)}")
+    after = [symbol for symbol in before if symbol not in words]
+    layout = replace(blocks.layout, attrs={**blocks.layout.attrs, "alphabet": after})
+    moved = [after.index(symbol) if symbol in after else MISSING_CODE for symbol in before]
+    return layout.holding(np.array([*moved, MISSING_CODE], layout.dtype)[blocks.read(slice(None))])
+
+
 STEPS = {
     "log": _log,
     "standardise": _standardise,
@@ -189,6 +211,7 @@ STEPS = {
     "merge": _merge,
     "top": _top,
     "align": _align,
+    "missing": _missing,
 }
 
 

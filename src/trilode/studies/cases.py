@@ -18,7 +18,7 @@ from trilode.generators.dataset import VERSIONS, Dataset
 from trilode.generators.presets import presets
 from trilode.generators.spec import Fields, Spec
 from trilode.io.gtric.read_truth import without_lost_rows
-from trilode.io.reading import Reading
+from trilode.io.reading import SIDE_FILES, Reading
 from trilode.io.selection import read_features
 from trilode.metrics.classes import from_column
 from trilode.model.data import Layout
@@ -57,6 +57,11 @@ class Case(ABC):
     def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
         """The data and its truth."""
 
+    @property
+    def inputs(self) -> list[object]:
+        """What it is read from, which may be files."""
+        return []
+
     def variant(self, seed: int) -> tuple[str, int | None]:
         """The same for any two runs that get the same values."""
         return self.stamp, seed
@@ -80,6 +85,10 @@ class Given(Case):
     """None if it is a `column` of the table."""
     column: str | None
     reading: Fields
+
+    @property
+    def inputs(self) -> list[object]:
+        return [self.data, self.truth, *map(self.reading.get, SIDE_FILES)]
 
     def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
         data, truth = api.read(self.data, **self.reading), self.truth

@@ -14,7 +14,7 @@ from trilode.studies.cases import Case
 from trilode.studies.contenders import entries
 from trilode.studies.contenders.contender import Contender
 from trilode.studies.processes.messages import Limits
-from trilode.studies.spec import Source, Study, check_runs, fields_of
+from trilode.studies.spec import Source, Study, check_runs, fields_of, file_of
 from trilode.studies.stamps import stamp
 
 
@@ -35,6 +35,8 @@ class Plan:
     cases: list[Case]
     contenders: list[Contender]
     runs: list[Run]
+    file: Path | None
+    """The study's own file, if it has one."""
 
 
 def plan(source: Source, changes: Mapping[str, Any]) -> Plan:
@@ -53,7 +55,7 @@ def plan(source: Source, changes: Mapping[str, Any]) -> Plan:
         for contender, own in zip(contenders, stamps, strict=True)
         for key in [stamp(case.stamp, own, seed, study.threads, __version__)]
     ]
-    return Plan(study, data, contenders, runs)
+    return Plan(study, data, contenders, runs, file_of(source))
 
 
 def _cases(study: Study, folder: Path) -> list[Case]:

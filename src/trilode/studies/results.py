@@ -9,7 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from trilode.io.files import expanded, staging
+from trilode.io.files import expanded
+from trilode.io.outputs import staging
 from trilode.io.solution_json import json_value
 from trilode.studies.headlines import KINDS
 from trilode.studies.plan import Plan, Run

@@ -49,7 +49,7 @@ def benchmark(
             client = None if client is None else stack.enter_context(connected(client))
         except ClusterError as error:
             raise TrilodeError(str(error)) from None
-        store = Store(folder, planned.study.name, force=force) if folder else None
+        store = Store(folder, planned, force=force) if folder else None
         saved = {run.key: store.load(run) for run in planned.runs} if store else {}
         records = {k: one for k, one in saved.items() if one and one.status not in _RERUNS[rerun]}
         _complete(records, planned, store, client, jobs)

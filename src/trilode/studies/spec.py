@@ -149,13 +149,19 @@ def built_in() -> dict[str, Fields]:
     return {name: {"name": name, **fields} for name, fields in tomllib.loads(text).items()}
 
 
+def file_of(source: Source) -> Path | None:
+    """A table of keys and a built-in study have no file."""
+    if isinstance(source, Mapping) or (isinstance(source, str) and source.lower() in built_in()):
+        return None
+    return expanded(source)
+
+
 def fields_of(source: Source) -> tuple[Fields, Path]:
     """The keys of a built-in study, a file or a table, and the folder that its paths start in."""
     if isinstance(source, Mapping):
         return _with_base(dict(source)), Path.cwd()
-    if isinstance(source, str) and source.lower() in built_in():
-        return built_in()[source.lower()], Path.cwd()
-    path = expanded(source)
+    if (path := file_of(source)) is None:
+        return built_in()[str(source).lower()], Path.cwd()
     if path.suffix.lower() != ".toml":
         options = suggest(str(source), built_in())
         raise TrilodeError(f"{str(source)!r} is not a built-in study, nor a .toml file; {options}")

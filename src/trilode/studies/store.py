@@ -1,29 +1,66 @@
 """A study's folder: one record for each finished run, which is how a study continues."""
 
 import dataclasses
+import json
+import os
 from pathlib import Path
+from typing import Self
 
-from trilode.io.files import check_free, read_json, staged_file, staging
+from trilode.io.files import read_json
+from trilode.io.outputs import check_free, staged_file, staging
 from trilode.io.solution_json import dumps
 from trilode.model.errors import TrilodeError
-from trilode.studies.plan import Run
+from trilode.studies.plan import Plan, Run
 from trilode.studies.record import NOT_RUN, Files, Record
+from trilode.studies.stamps import stamp
 
 OUTPUTS = ("results.csv", "results.parquet", "leaderboard.md", "report.html")
 _ENDINGS = (".json", ".log", ".found.json", ".found.csv")
 
 
+@dataclasses.dataclass(frozen=True)
+class _Card:
+    """It says which study a folder belongs to. A name alone does not, as many are "study"."""
+
+    name: str
+    file: str | None
+    """The study's file, seen from the folder, so that the two can move together."""
+    data: list[str]
+    runs: str
+    """A digest of all its runs."""
+
+    @classmethod
+    def of(cls, plan: Plan, folder: Path) -> Self:
+        file = os.path.relpath(plan.file.resolve(), folder.resolve()) if plan.file else None
+        data = sorted({case.name for case in plan.cases})
+        return cls(plan.study.name, file, data, stamp([run.key for run in plan.runs]))
+
+    def continues(self, saved: str) -> bool:
+        """Tell whether the saved card is this study's, which may have been edited or moved."""
+        try:
+            other = _Card(**json.loads(saved))
+        except (ValueError, TypeError):  # Version 0.1.0 saved the name alone.
+            nearby = self.file is None or str(Path(self.file).parent) in (os.curdir, os.pardir)
+            return nearby and saved == self.name
+        if self.runs == other.runs:
+            return True
+        if self.file or other.file:
+            return self.file == other.file
+        return self.name == other.name and not set(self.data).isdisjoint(other.data)
+
+
 class Store:
-    def __init__(self, folder: Path, study: str, *, force: bool) -> None:
+    def __init__(self, folder: Path, plan: Plan, *, force: bool) -> None:
         """The outputs are replaced without `force` only if they are this study's own."""
         self._runs = folder / "runs"
-        card = self._runs / "study.txt"
+        path, card = self._runs / "study.txt", _Card.of(plan, folder)
         if folder.exists() and not folder.is_dir():
             raise TrilodeError(f"{folder} is a file, not a folder")
-        own = card.is_file() and card.read_text("utf-8", "replace") == study
-        check_free([folder / name for name in OUTPUTS], force=force or own)
-        with staged_file(card, force=True) as scratch:
-            scratch.write_text(study, "utf-8", "replace")
+        own = path.is_file() and card.continues(path.read_text("utf-8", "replace"))
+        inputs = [source for case in plan.cases for source in case.inputs]
+        check_free([folder / name for name in OUTPUTS], force=force or own, inputs=inputs)
+        with staged_file(path, force=True) as scratch:
+            scratch.write_text(json.dumps(dataclasses.asdict(card)), "utf-8")
 
     def load(self, run: Run) -> Record | None:
         try:

@@ -24,12 +24,12 @@ from trilode.model.errors import SettingError
 
 _HINTS = {
     "axes": "The columns or factors for the axes, in order; a+b folds two.",
-    "value": "The columns, or the array, with the values.",
+    "value": "The columns of values, as in 15:30, or the array.",
     "ignore": "Columns, sheets or files that are not data.",
     "select": "Keep only these labels of a column or axis.",
     "average": "Average over what the axes leave out.",
     "categories": "Take every column as a feature, as cpc does.",
-    "prepare": "In order: log, standardise, discretise, merge, top=N, align.",
+    "prepare": "In order: log, standardise, discretise, merge, top=N, align, missing=X.",
 }
 _FILES = {
     "samples": ("Sample sheet", "Each column's condition and time, for a wide table."),

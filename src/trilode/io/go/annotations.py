@@ -1,14 +1,19 @@
 """Which genes have which terms, and the names that each gene goes by."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from trilode.io.files import about, decoded, ending_of, read_bytes
-from trilode.io.reading import find
-from trilode.io.table_files import read_table
+from trilode.io.files import about, read_bytes
+from trilode.io.go import gene_sets
+from trilode.io.go.gene_sets import ONTOLOGY_ID
+from trilode.io.table_files import is_text, read_table
+from trilode.io.tables.cells import as_text
+from trilode.io.tables.formulas import MISSING_SYMBOLS
+from trilode.io.tables.labels import Axis
 from trilode.model.errors import TrilodeError
 
 ID, SYMBOL, FIRST_SYNONYM, SYNONYM = range(4)
@@ -19,8 +24,10 @@ _GAF = {1: "id", 2: "gene", 3: "qualifier", 4: "term", 6: "evidence", 10: "synon
 _TERM_COLUMN = re.compile(
     r"(?i)\D*(term|pathway|set|categor|annotation|function|go(?![a-z])|goid)\D*"
 )
-_DENIED = r"(?i)(^|\|)NOT($|\|)"
-_ONTOLOGY_ID = r"\b[A-Z]{2,}:\d+"
+_GENE_COLUMN = re.compile(r"(?i)gene|symbol")
+_SYNONYM_COLUMN = re.compile(r"(?i)preferred.?name|alias|synonym")
+_QUALIFIER_COLUMN = re.compile(r"(?i)(.*[\W_])?(qualifier|relation|negation)s?")
+_DENIED = r"(?i)(^|[^a-z])NOT($|[^a-z])"
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class Annotations:
     """gene, term and evidence. Only a GAF has evidence."""
     names: pl.DataFrame
     """name, gene and kind."""
+    titles: dict[str, str] = field(default_factory=dict)
+    """What the file calls its terms, where it says more than their ids."""
 
     def __repr__(self) -> str:
         return f"<Annotations {self.file}: {self.pairs['gene'].n_unique():,} genes>"
@@ -38,16 +47,15 @@ class Annotations:
 
 def read_annotations(path: Path) -> Annotations:
     with about(path):
-        content = b"" if ending_of(path) in (".xlsx", ".parquet") else read_bytes(path)
+        content = read_bytes(path) if is_text(path) else b""
         if re.search(rb"^\[Term\]|^format-version", content[: 2**16], re.MULTILINE):
             raise TrilodeError("this is an ontology, not annotations; give it as --ontology")
         if re.search(rb"^! *gp(a|ad|i)-version", content[: 2**16], re.MULTILINE):
             raise TrilodeError("this is a GPAD or GPI file; use the GAF of the same release")
         if _GAF_ROW.search(content[: 2**18]) or b"gaf-version" in content[: 2**16]:
             return _gaf(path.name, content)
-        kind, pairs = (
-            ("GMT", _gmt(content)) if ending_of(path) == ".gmt" else ("table", _table(path))
-        )
+        kind = "GMT" if gene_sets.is_gmt(path, content) else "table"
+        pairs, titles = gene_sets.parse(content) if kind == "GMT" else _table(path)
         names = pairs.select(name="gene", gene="gene", kind=SYMBOL)
         if "synonyms" in pairs.columns:
             others = pairs.explode("synonyms").select(name="synonyms", gene="gene", kind=SYNONYM)
@@ -58,7 +66,7 @@ def read_annotations(path: Path) -> Annotations:
         ).drop_nulls()
         if pairs.is_empty():
             raise TrilodeError("it pairs no gene with a term")
-    return Annotations(path.name, kind, pairs.with_columns(evidence=pl.lit("")), names)
+    return Annotations(path.name, kind, pairs.with_columns(evidence=pl.lit("")), names, titles)
 
 
 def _gaf(name: str, content: bytes) -> Annotations:
@@ -97,36 +105,55 @@ def _gaf(name: str, content: bytes) -> Annotations:
     return Annotations(name, "GAF", pairs, pl.concat(names).drop_nulls().unique())
 
 
-def _gmt(content: bytes) -> pl.DataFrame:
-    """A line for each set: its name, a description, and its genes."""
-    sets = [line.split("\t") for line in decoded(content).splitlines()]
-    pairs = [(gene, fields[0]) for fields in sets for gene in fields[2:]]
-    return pl.DataFrame(pairs, schema={"gene": pl.String, "term": pl.String}, orient="row")
+def _table(path: Path) -> tuple[pl.DataFrame, dict[str, str]]:
+    """Read a column of genes and one of terms, in which one cell may list several ids.
 
-
-def _table(path: Path) -> pl.DataFrame:
-    """A column of genes and a column of terms, in which one cell may list several ids."""
+    The result is the pairs, and the names of the terms if another column gives them.
+    """
     table = read_table(path)
-    columns = [column.cast(pl.String) for column in table.columns]
-    ids = [i for i, c in enumerate(columns) if 2 * c.str.contains(_ONTOLOGY_ID).sum() > len(c)]
+    columns = [as_text(column) for column in table.columns]
+    ids = [i for i, column in enumerate(columns) if _holds_ids(column)]
     named = [i for i, name in enumerate(table.header) if _TERM_COLUMN.fullmatch(name)]
     if len(columns) < 2 or (len(columns) > 2 and not ids and not named):
-        raise TrilodeError("expected a GAF, a .gmt file, or a table with the columns gene and term")
+        raise TrilodeError("expected a GAF, a GMT file, or a table with the columns gene and term")
     go = [i for i in ids if columns[i].str.contains("GO:", literal=True).any()]
     term = (go or named or ids or [1])[0]
-    genes = [
-        i for i, name in enumerate(table.header) if i != term and re.search("(?i)gene|symbol", name)
-    ]
+    genes = [i for i, name in enumerate(table.header) if i != term and _GENE_COLUMN.search(name)]
     gene, *others = genes or [int(term == 0)]
+    others += [i for i, name in enumerate(table.header) if _SYNONYM_COLUMN.fullmatch(name)]
     synonyms = pl.concat_list(pl.lit(None, pl.String), *(columns[i] for i in others))
     pairs = pl.DataFrame({"gene": columns[gene], "term": columns[term]}).with_columns(
         synonyms=synonyms
     )
-    if (qualifier := find("qualifier", table.header)) is not None:
-        pairs = pairs.filter(~columns[qualifier].fill_null("").str.contains(_DENIED))
-    if not named and not re.fullmatch(r"column\d+", table.header[term]):  # it was no header
+    for i, name in enumerate(table.header):
+        if _QUALIFIER_COLUMN.fullmatch(name):
+            denied = columns[i].fill_null("").str.contains(_DENIED)
+            pairs = pairs.with_columns(pl.when(~denied).then("term"))
+    if not named and _was_no_header(table.header[term], has_ids=term in ids):
         first = pl.DataFrame({"gene": [table.header[gene]], "term": [table.header[term]]})
         pairs = pl.concat([first, pairs], how="diagonal")
-    if term in ids:
-        pairs = pairs.with_columns(pl.col("term").str.extract_all(_ONTOLOGY_ID)).explode("term")
-    return pairs
+    if term not in ids:
+        return pairs.filter(pl.col("term").str.strip_chars() != "-"), {}
+    pairs = pairs.with_columns(pl.col("term").str.extract_all(ONTOLOGY_ID)).explode("term")
+    titles = (_titles(table.axis(term), table.axis(i)) for i in named if i not in ids)
+    return pairs, next(filter(None, titles), {})
+
+
+def _holds_ids(column: pl.Series) -> bool:
+    """Genes with no term are passed over, as they may be most."""
+    filled = column.filter(column.str.contains(r"\w") & ~column.is_in(list(MISSING_SYMBOLS)))
+    return bool(2 * filled.str.contains(ONTOLOGY_ID).sum() > len(filled))
+
+
+def _was_no_header(name: str, has_ids: bool) -> bool:
+    if has_ids:
+        return re.search(ONTOLOGY_ID, name) is not None
+    return re.fullmatch(r"column\d+", name) is None
+
+
+def _titles(terms: Axis, words: Axis) -> dict[str, str]:
+    """Pair each term with its words, if the column has words of its own for each."""
+    codes = words.values_along(terms)
+    if codes is None or len(words) < len(terms):
+        return {}
+    return dict(zip(terms.texts, np.array(words.texts)[codes].tolist(), strict=True))

@@ -10,6 +10,11 @@ from trilode.io.files import about, read_bytes
 from trilode.model.errors import TrilodeError
 
 _TAGS = ["id", "name", "namespace", "is_a", "relationship", "alt_id", "is_obsolete", "replaced_by"]
+_WORD = r"([^\s{!]+)"
+_TRAILING = r"(\s+\{\s*[^\s={}]+\s*=.*?\})?(\s+!.*)?$"
+"""After a value come its modifiers, as in {source="x"}, and a comment. Neither is part of it."""
+_ESCAPES = {r"\n": " ", r"\t": " ", r"\W": " ", "\\\\": "\\", "\\": ""}
+"""A backslash makes the character after it plain. A name has no use for line ends and tabs."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ def read_obo(path: Path) -> Ontology:
     def tagged(tag: str) -> pl.DataFrame:
         return clauses.filter(tag=tag)
 
-    word = pl.col("value").str.extract(r"^(\S+)")
+    word = pl.col("value").str.extract(f"^{_WORD}")
     obsolete = tagged("is_obsolete").filter(word == "true")["id"]
     terms = (
         tagged("id")
@@ -46,15 +51,14 @@ def read_obo(path: Path) -> Ontology:
         .unique(maintain_order=True)
         .filter(~pl.col("id").is_in(obsolete.implode()))
     )
-    # A comment starts at an unescaped "!", and a backslash escapes the character after it.
-    text = pl.col("value").str.replace(r"\s+!\s.*", "").str.replace_all(r"\\(.)", "$1")
+    text = pl.col("value").str.replace(_TRAILING, "").str.replace_many(_ESCAPES, leftmost=True)
     for tag in ("name", "namespace"):
         values = tagged(tag).unique("id").select("id", text.alias(tag))
         terms = terms.join(values, on="id", how="left", maintain_order="left")
     links = [
         tagged("is_a").select("id", relation=pl.lit("is_a"), parent=word),
         tagged("relationship").select(
-            "id", relation=word, parent=pl.col("value").str.extract(r"^\S+\s+(\S+)")
+            "id", relation=word, parent=pl.col("value").str.extract(rf"^\S+\s+{_WORD}")
         ),
     ]
     renamed = [
@@ -89,7 +93,7 @@ def _clauses(content: bytes) -> pl.DataFrame:
             "stanza", line.str.splitn(":", 2).struct.rename_fields(["tag", "value"]).struct.unnest()
         )
         .with_columns(pl.col("value").str.strip_chars())
-        .with_columns(id=pl.when(tag="id").then(pl.col("value").str.extract(r"^(\S+)")))
+        .with_columns(id=pl.when(tag="id").then(pl.col("value").str.extract(f"^{_WORD}")))
         .with_columns(pl.col("id").max().over("stanza"))
         .drop_nulls()
         .collect()

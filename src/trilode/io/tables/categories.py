@@ -42,13 +42,21 @@ def _identifies(table: Table, column: int, kind: Kind) -> bool:
     )
 
 
+def is_declared_category(table: Table, column: int) -> bool:
+    """A text file declares no types: its first columns are only pooled for speed."""
+    return not table.escaped and table.columns[column].dtype.base_type() in (
+        pl.Categorical,
+        pl.Enum,
+    )
+
+
 def measurements(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> Edges:
     """The bins of each column that holds more than a few distinct numbers."""
     return {
         table.header[i]: bin_edges(read_numbers(table, [i])[:, 0], BINS, "frequency").tolist()
         for i in columns
         if kinds[i] != "text"
-        and table.columns[i].dtype.base_type() not in (pl.Categorical, pl.Enum)
+        and not is_declared_category(table, i)
         and table.columns[i].n_unique() > MOST_CATEGORIES
         and len(table.axis(i)) > MOST_CATEGORIES
     }

@@ -6,11 +6,12 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from trilode.io.tables.formulas import MISSING_SYMBOLS, unescape
+from trilode.io.tables.formulas import SHEET_ERROR, means_missing, unescape
 from trilode.io.tables.table import Table
-from trilode.model.arrays import Array, Floats
+from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.data import MISSING_CODE, alphabet_attrs, natural_order
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.names import normal_form
 
 Kind = Literal["whole", "real", "text", "empty"]
 Place = Callable[[int], str]
@@ -28,7 +29,7 @@ _LABEL_COLUMNS = 50
 def survey(table: Table, most: int = 2000) -> list[Kind]:
     """What each column mostly holds, judging by `most` of its rows. Parsing checks the rest."""
     count = min(len(table), max(20, _SURVEY_CELLS // len(table.columns)), most)
-    rows = pl.Series(np.linspace(0, len(table) - 1, count).astype(np.int64))
+    rows = pl.Series(spread_over(len(table), count))
     kinds: list[Kind] = ["text"] * len(table.columns)
     written = []
     for i, column in enumerate(table.columns):
@@ -57,27 +58,46 @@ def survey(table: Table, most: int = 2000) -> list[Kind]:
     return kinds
 
 
+def spread_over(length: int, most: int) -> Indices:
+    """Pick at most so many positions, evenly, with the first and the last."""
+    return np.linspace(0, length - 1, min(length, most)).astype(np.int64)
+
+
+def sample_texts(table: Table, columns: Sequence[int], rows: Indices) -> pl.Series:
+    """Give these cells as text, column after column, with null for those that are missing."""
+    picks = pl.Series(rows)
+    cells = pl.concat(as_text(table.columns[i].gather(picks)) for i in columns).str.strip_chars()
+    return cells.set(_is_missing_number(cells).fill_null(False), None)
+
+
+def sample_numbers(table: Table, columns: Sequence[int], rows: Indices) -> Floats:
+    """Take a quick look at rows x columns. Whatever is not a plain number is NaN."""
+    cells = sample_texts(table, columns, rows).str.replace_many({",": ".", "\N{MINUS SIGN}": "-"})
+    numbers = cells.cast(pl.Float64, strict=False).to_numpy().reshape(len(columns), -1).T
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    text = column.cast(pl.String)
+    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
+
+
 def _has_text(column: pl.Series) -> bool:
     return not _is_missing_number(column.drop_nulls().cast(pl.String).str.strip_chars()).all()
 
 
 def _is_missing_number(cells: pl.Series) -> pl.Series:
-    return cells.str.to_lowercase().is_in(_MISSING_NUMBERS)
+    return cells.str.to_lowercase().is_in(_MISSING_NUMBERS) | cells.str.contains(SHEET_ERROR)
 
 
-def _as_text(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]:
+def _end_to_end(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]:
     """The columns' cells, end to end."""
 
     def place(cell: int) -> str:
         column, row = divmod(cell, len(table))
         return f"{table.place(row)}, column {table.header[columns[column]]!r}"
 
-    parts = (table.columns[i] for i in columns)
-    texts = [
-        c.cast(pl.String).str.strip_suffix(".0") if c.dtype.is_float() else c.cast(pl.String)
-        for c in parts
-    ]
-    return pl.concat(texts), place
+    return pl.concat([as_text(table.columns[i]) for i in columns]), place
 
 
 def read_numbers(table: Table, columns: Sequence[int]) -> Floats:
@@ -88,7 +108,7 @@ def read_numbers(table: Table, columns: Sequence[int]) -> Floats:
 def _numbers(table: Table, columns: Sequence[int], untyped: list[int]) -> Floats:
     series = {i: table.columns[i] for i in columns}
     if untyped:
-        parsed = _parse_numbers(*_as_text(table, untyped))
+        parsed = _parse_numbers(*_end_to_end(table, untyped))
         series |= {i: parsed.slice(n * len(table), len(table)) for n, i in enumerate(untyped)}
     if len(columns) == 1:
         return series[columns[0]].cast(pl.Float64).to_numpy(writable=True)[:, None]
@@ -104,7 +124,10 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
     numbers = cells.to_frame().select(pl.first().cast(pl.Float64, strict=False)).to_series()
     if numbers.null_count() == cells.null_count():
         return numbers
-    if _is_missing_number(cells.filter(numbers.is_null()).drop_nulls()).all():
+    words = cells.filter(numbers.is_null()).drop_nulls()
+    if errors := words.str.strip_chars().str.contains(SHEET_ERROR).sum():
+        note_sheet_errors(int(errors))
+    if _is_missing_number(words).all():
         return numbers
     cells = cells.str.strip_chars()
     text = cells.set(_is_missing_number(cells).fill_null(False), None)
@@ -126,6 +149,10 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
     return best
 
 
+def note_sheet_errors(count: int) -> None:
+    note(f"{count:,} cells hold an error such as #DIV/0!, and are missing")
+
+
 def _with_mark(text: pl.Series, decimal: str, grouping: str) -> pl.Series:
     """The numbers, if this is their decimal mark; null for those that cannot be read so."""
     marks = f"[{grouping}{_SPACES}]"
@@ -141,9 +168,9 @@ def read_symbols(
     types = {table.columns[i].dtype for i in columns}
     if len(types) == 1 and isinstance(declared := types.pop(), pl.Enum):
         alphabet = declared.categories.to_list()
-    cells, place = _as_text(table, columns)
-    meanings = {text: text.strip() for text in cells.unique().drop_nulls().to_list()}
-    absent = {text for text, symbol in meanings.items() if symbol in MISSING_SYMBOLS}
+    cells, place = _end_to_end(table, columns)
+    meanings = {text: normal_form(text).strip() for text in cells.unique().drop_nulls().to_list()}
+    absent = {text for text, symbol in meanings.items() if means_missing(symbol)}
     absent -= set(alphabet or ())
     if words := sorted({text.strip() for text in absent} - {""}):
         tell(f"cells that say {' or '.join(words)} are missing")
@@ -154,7 +181,7 @@ def read_symbols(
     }
     symbols = alphabet or sorted(set(meanings.values()), key=natural_order)
     attrs = alphabet_attrs(symbols, ordered=alphabet is not None)
-    code_of = {symbol.strip(): code for code, symbol in enumerate(symbols)}
+    code_of = {normal_form(symbol).strip(): code for code, symbol in enumerate(symbols)}
     if strangers := [text for text, symbol in meanings.items() if symbol not in code_of]:
         first = int(cells.is_in(strangers).arg_max() or 0)
         raise TrilodeError(f"{place(first)}: {cells[first]!r} is not in the declared alphabet")

@@ -16,6 +16,8 @@ from trilode.io.tables.table import HEAD_ROWS, Table, find_header, is_number
 from trilode.model.errors import TrilodeError
 
 _SEPARATORS = "\t;,| "
+_ALIGNED_FIELDS = [rb"\S+", rb"\S+(?: \S+)*"]
+"""A field among aligned columns is one word or, if wider gaps part the columns, several."""
 _HEAD_BYTES = 2**17
 _NARROW = 32  # any column of such a table may turn out to hold labels
 _LEADING = 4  # and so may the first columns of a wider one
@@ -31,11 +33,16 @@ def parse(content: bytes, first_line: int = 1) -> Table:
     """`first_line` says where the content starts in its file."""
     if not content or content.isspace():
         raise TrilodeError("it is empty")
-    if b"\0" in content[:4096]:
-        raise TrilodeError("this is not UTF-8 text; save it as UTF-8")
     if not content.isascii():
         decoded(content)
-    separator, width, head = _best_separator(content)
+    content = _without_closing_comments(content)
+    count, separator, width, head = _best_separator(content)
+    if separator in ("", " ") and (aligned := _aligned_with_tabs(content, count)):
+        content, (count, separator, width, head) = aligned, _best_separator(aligned)
+    if not count:
+        raise TrilodeError(
+            "found no table with columns separated by tabs, commas, semicolons or spaces"
+        )
     header, start = find_header([record.fields for record in head], width)
     if start == len(head):
         raise TrilodeError("the table has a header but no rows")
@@ -69,8 +76,46 @@ def _records(content: bytes, separator: str) -> Iterator[_Record]:
         line = reader.line_num + 1
 
 
-def _best_separator(content: bytes) -> tuple[str, int, list[_Record]]:
-    """The separator that gives most of the first rows one width; that width; and those rows."""
+def _without_closing_comments(content: bytes) -> bytes:
+    """A last line that starts with # is a comment, unless it has the fields of the row above."""
+    start = max(0, len(content) - _HEAD_BYTES)
+    lines = content[start:].rstrip().split(b"\n")
+    rows = len(lines)
+    while rows > 1 and lines[rows - 1].lstrip()[:1] in (b"#", b""):
+        rows -= 1
+    if rows == len(lines):
+        return content
+    separator = next((s for s in _SEPARATORS.encode() if s in lines[rows - 1]), ord(","))
+    for at in range(rows, len(lines)):
+        if (
+            lines[at].count(separator) == lines[rows - 1].count(separator)
+            and lines[at][1:2] != b"#"
+        ):
+            rows = at + 1
+    return content[:start] + b"\n".join(lines[:rows]) + b"\n"
+
+
+def _aligned_with_tabs(content: bytes, to_match: int) -> bytes | None:
+    """Put tabs between columns that runs of spaces align, if `to_match` rows then share a width."""
+    head = b"".join(itertools.islice(io.BytesIO(content), 2 * HEAD_ROWS))
+    if not re.search(rb"(?m)^ |  ", head):
+        return None
+    counts = [_best_separator(_with_tabs(head, field))[0] for field in _ALIGNED_FIELDS]
+    if max(counts) < max(1, to_match):
+        return None
+    return _with_tabs(content, _ALIGNED_FIELDS[counts.index(max(counts))])
+
+
+def _with_tabs(content: bytes, field: bytes) -> bytes:
+    fields = re.compile(rb'"[^"]*"|' + field)
+    return b"\n".join(b"\t".join(fields.findall(line)) for line in content.split(b"\n"))
+
+
+def _best_separator(content: bytes) -> tuple[int, str, int, list[_Record]]:
+    """Find the separator that gives most of the first rows one width.
+
+    The result is how many those are, the separator, that width, and the first rows.
+    """
     most_rows = max(6, min(HEAD_ROWS, content.count(b"\n", 0, _HEAD_BYTES)))
     best: tuple[int, str, int, list[_Record]] = (0, "", 0, [])
     for separator in _SEPARATORS:
@@ -84,9 +129,7 @@ def _best_separator(content: bytes) -> tuple[str, int, list[_Record]]:
         for width, count in widths.most_common(1):
             if count > best[0] and (count > 1 or len(head) < 4):
                 best = count, separator, width, head
-    if not best[0]:
-        raise TrilodeError("found no table with columns separated by tabs, commas or semicolons")
-    return best[1:]
+    return best
 
 
 def _refuse_doubtful_points(rows: list[_Record], first_line: int) -> None:

@@ -3,10 +3,16 @@
 import re
 
 MISSING_SYMBOLS = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"])
+SHEET_ERROR = r"^(#[¡¿]?[A-ZÄÉÖÚÜ]{3,}(/0)?[!?]|#N[VD]|#N/[BD]|Err:\d{3})$"
+"""What a spreadsheet in any language shows for a formula that failed, such as #DIV/0!."""
 
 # A sign alone ("-", "++") or a plain number cannot compute anything, so those stay as they are.
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _FORMULA = re.compile(rf"'*(?!{_NUMBER}\Z)\s*[-+=@].*\w", re.DOTALL)
+
+
+def means_missing(text: str) -> bool:
+    return text in MISSING_SYMBOLS or re.match(SHEET_ERROR, text) is not None
 
 
 def escape(text: str) -> str:
@@ -16,10 +22,10 @@ def escape(text: str) -> str:
 
 def escape_symbol(text: str) -> str:
     """So that it can be neither a formula nor a missing cell."""
-    return "'" + text if text in MISSING_SYMBOLS else escape(text)
+    return "'" + text if means_missing(text) else escape(text)
 
 
 def unescape(text: str) -> str:
     if not text.startswith("'") or len(text) == 1:
         return text
-    return text[1:] if text[1:] in MISSING_SYMBOLS or _FORMULA.match(text[1:]) else text
+    return text[1:] if means_missing(text[1:]) or _FORMULA.match(text[1:]) else text

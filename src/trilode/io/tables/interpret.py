@@ -1,21 +1,21 @@
 """Decide what kind of table this is, and read it so."""
 
-import re
-
 import xarray as xr
 
 from trilode.io.reading import Reading, axis_groups, find, listing, positions
 from trilode.io.tables import keys, long, wide
 from trilode.io.tables.cells import Kind, survey
 from trilode.io.tables.long import VARIABLE
-from trilode.io.tables.table import Table
+from trilode.io.tables.series import series_among
+from trilode.io.tables.side_columns import descriptions
+from trilode.io.tables.table import Table, is_identifier, names_genes
 from trilode.io.tables.times import is_time_name
+from trilode.io.tables.totals import without_totals
 from trilode.model.data import DIMS
 from trilode.model.errors import TrilodeError, tell
 
 VALUE = "value"
 _FEW_ROWS = 200  # enough to tell text from numbers
-_GENES = re.compile(r"(gene|probe|probeset|orf)s?([\W_]|id|name|symbol|$)", re.IGNORECASE)
 
 
 def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
@@ -31,33 +31,86 @@ def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
             raise TrilodeError("no row has all the labels that --select asks for")
         table = table.where(rows)
         ignored += [column] * (len(labels) == 1)
-    reading = reading.model_copy(update={"select": left, "ignore": ()})
-    is_long = (
-        reading.axes or reading.value or (find(VALUE, table.header) == len(table.header) - 1 < 4)
-    )
-    if reading.categories and not is_long:
+    axes = reading.axes
+    is_gct = table.side_rows is not None
+    if len(table.index) > 1 and not (axes or is_gct) and len(table.axis(0)) < len(table):
+        axes = table.index
+    reading = reading.model_copy(update={"select": left, "ignore": (), "axes": axes})
+    if reading.categories and not (reading.axes or reading.value or _ends_with_value(table)):
         return wide.features(table, survey(table, _FEW_ROWS), ignored, known), reading
     kinds = survey(table)
+    values = positions(reading.value, table.header, "column", ",")
     # `--axes row,column` asks for the table as it stands.
-    as_matrix = find(DIMS[1], reading.axes) is not None and find(DIMS[1], table.header) is None
-    if not as_matrix:
+    as_matrix = is_gct or (
+        find(DIMS[1], reading.axes) is not None and find(DIMS[1], table.header) is None
+    )
+    if not as_matrix and (reading.axes or not _has_a_row_per_name(table, kinds, values)):
         kept = [
             i
             for i in range(len(kinds))
             if i not in ignored and not _numbers_rows(table, i, reading)
         ]
         lean = table if len(kept) == len(kinds) else table.only(kept)
-        if kept and (data := _as_long(lean, [kinds[i] for i in kept], reading)) is not None:
+        own = [kept.index(i) for i in values if i in kept]
+        if kept and (data := _as_long(lean, [kinds[i] for i in kept], own, reading)) is not None:
+            data = data if reading.select else without_totals(data)
             return data, reading.without("axes", "value", "average")
-    named = 0 not in ignored and wide.has_row_names(table, kinds)
-    data = wide.matrix(table, kinds, named, ignored)
+    data = _as_matrix(table, kinds, values, ignored, as_it_stands=as_matrix, reading=reading)
+    return (
+        data.rename({data.dims[0]: DIMS[0]}) if find(DIMS[0], reading.axes) is not None else data
+    ), reading
+
+
+def _as_matrix(
+    table: Table,
+    kinds: list[Kind],
+    values: list[int],
+    ignored: list[int],
+    *,
+    as_it_stands: bool,
+    reading: Reading,
+) -> xr.DataArray:
+    named = 0 not in (*ignored, *values) and wide.has_row_names(table, kinds)
+    beside = {*ignored, *range(1, len(table.index))}
+    if values:
+        beside |= set(range(len(kinds))) - set(values)
+    if values and reading.categories:
+        known = reading.categories if isinstance(reading.categories, dict) else None
+        return wide.features(table, kinds, beside - {0} if named else beside, known)
+    if as_it_stands and not values:
+        rest = [i for i in range(named, len(kinds)) if i not in beside]
+        beside.update(descriptions(table, kinds, rest))
+    data = wide.matrix(table, kinds, named, beside, chosen=as_it_stands or bool(values))
     named = data.dims[0] in data.coords
     tell(
         f"read as a matrix with {f'the names of each {data.dims[0]}' if named else 'no row names'}"
     )
-    return (
-        data.rename({data.dims[0]: DIMS[0]}) if find(DIMS[0], reading.axes) is not None else data
-    ), reading
+    return data
+
+
+def _ends_with_value(table: Table) -> bool:
+    """Tell whether a few columns of labels lead up to the column `value`, as in our long tables."""
+    at = find(VALUE, table.header)
+    if at is None or at >= 4:
+        return False
+    return at == len(table.header) - 1 or keys.keys_before(table, at) is not None
+
+
+def _has_a_row_per_name(table: Table, kinds: list[Kind], values: list[int]) -> bool:
+    """Tell whether the first column's names are distinct, in a table that has a matrix's look."""
+    name, rest = table.header[0], range(1, len(kinds))
+    if len(values) == 1 or 0 in values or kinds[0] == "real":
+        return False
+    named = (name and is_identifier(name)) or (kinds[0] == "text" or (table.index and name))
+    if not named or table.columns[0].head(_FEW_ROWS).is_duplicated().any():
+        return False
+    if len(table.axis(0)) < len(table):
+        return False
+    if values or (table.index and name):
+        return True
+    if find(VALUE, table.header) is not None:
+        return len(kinds) > 3 and "text" not in kinds[1:] and kinds[0] == "text"
+    return kinds[0] == "text" or series_among(table, rest) is not None
 
 
 def _numbers_rows(table: Table, column: int, reading: Reading) -> bool:
@@ -71,8 +124,10 @@ def _numbers_rows(table: Table, column: int, reading: Reading) -> bool:
     return len(axis) == len(table) and axis.typed().labels.dtype.kind == "i"
 
 
-def _as_long(table: Table, kinds: list[Kind], reading: Reading) -> xr.DataArray | None:
-    values = positions(reading.value, table.header, "column", ",") or None
+def _as_long(
+    table: Table, kinds: list[Kind], chosen: list[int], reading: Reading
+) -> xr.DataArray | None:
+    values = chosen or None
     if (
         values is None
         and find(VALUE, table.header) is not None
@@ -92,6 +147,8 @@ def _as_long(table: Table, kinds: list[Kind], reading: Reading) -> xr.DataArray 
                 *(next(others) if name in wanted else VARIABLE for name in reading.axes)
             )
         return data
+    if values and len(values) > 1 and not keys.has_keys_beside(table, values, kinds):
+        return None
     if values and len(kinds) > 2:
         found = keys.keys_beside(table, values, kinds)
     elif (
@@ -102,7 +159,7 @@ def _as_long(table: Table, kinds: list[Kind], reading: Reading) -> xr.DataArray 
         return None
     else:
         found = inferred
-    found.sort(key=lambda i: is_time_name(table.header[i]) - bool(_GENES.match(table.header[i])))
+    found.sort(key=lambda i: is_time_name(table.header[i]) - names_genes(table.header[i]))
     data = long.fold(table, kinds, [[i] for i in found], values, reading.average)
     what = "a relation, with 1 for each triple," if len(found) == len(kinds) else "a long table"
     beside = [name for name in data.coords if name not in data.dims]

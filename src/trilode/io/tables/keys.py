@@ -9,7 +9,7 @@ import polars as pl
 
 from trilode.io.reading import listing
 from trilode.io.tables.cells import Kind
-from trilode.io.tables.labels import EMPTY, Axis
+from trilode.io.tables.labels import EMPTY, Axis, combined
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
 from trilode.model.errors import TrilodeError
@@ -27,11 +27,32 @@ def ask_for_axes(table: Table, cause: str) -> TrilodeError:
     )
 
 
+def keys_before(table: Table, value: int) -> list[int] | None:
+    """Give the columns before the value if they are the axes, and those after it describe them."""
+    keys, after = list(range(value)), range(value + 1, len(table.header))
+    if len(keys) not in (2, 3) or not after or _fill(table, keys) != 1:
+        return None
+    axes = [table.axis(i) for i in keys]
+    described = all(any(table.axis(i).values_along(a) is not None for a in axes) for i in after)
+    return keys if described and _distinct(table, keys) == len(table) else None
+
+
+def has_keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> bool:
+    """Tell whether the other columns lay the rows out on a grid, or only describe each row."""
+    others = [i for i in range(len(kinds)) if i not in values]
+    pair = len(others) == 2 and max(len(table.axis(i)) for i in others) < 0.9 * len(table)
+    if pair and len(table) <= _MOST_REPLICATES * _distinct(table, others):
+        return True
+    return _only_key(table, _candidates(table, others, kinds), kinds, values) is not None
+
+
 def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
     """The axes of a table whose values are known."""
     others = [i for i in range(len(table.header)) if i not in values]
     if len(others) < 2:
         raise ask_for_axes(table, "a long table needs two or three columns of labels")
+    if len(values) == 1 and (leading := keys_before(table, values[0])):
+        return leading
     if len(others) == 2 or (len(others) == 3 and _fill(table, others) > 0.5):
         return others
     # A gene's symbol or family says nothing more about which cell a row is.
@@ -39,7 +60,7 @@ def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> l
     free = [
         i for i in others[1:] if kinds[i] == "real" or table.axis(i).values_along(first) is None
     ]
-    if len(others) == 3 and len(free) == 2:
+    if len(others) == 3 and len(free) == 2 and len(values) == 1:
         return others
     if keys := _only_key(table, _candidates(table, others, kinds), kinds, values):
         return keys
@@ -155,7 +176,5 @@ def _fill(table: Table, keys: Sequence[int]) -> float:
 
 
 def _distinct(table: Table, keys: Sequence[int]) -> int:
-    cells = np.zeros(len(table), np.int64)
-    for i in keys:
-        cells = cells * (len(table.axis(i)) + 1) + table.axis(i).codes
+    cells = combined([table.axis(i) for i in keys])
     return len(cells) if (cells[1:] > cells[:-1]).all() else pl.Series(cells).n_unique()

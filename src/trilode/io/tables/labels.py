@@ -1,6 +1,5 @@
 """From a column of labels to an axis: its distinct labels, their type and their order."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -10,11 +9,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from trilode.io.reading import listing, position
-from trilode.io.tables import times
+from trilode.io.reading import position
+from trilode.io.tables import dates, times
 from trilode.io.tables.formulas import unescape
 from trilode.model.arrays import Array, Indices, Mask
 from trilode.model.errors import TrilodeError, note
+from trilode.model.names import NO_BREAK_SPACES
 from trilode.model.solution import plain_labels
 
 EMPTY = -1
@@ -59,31 +59,35 @@ class Axis:
             return self
         texts = self.labels.tolist()
         labels = _as_numbers(texts, exactly)
-        labels = times.as_dates(self.name, texts) if labels is None else labels
+        if labels is None:
+            days = dates.day_readings(texts)
+            labels = days[0] if len(days) == 1 else None
+        elif times.may_be_months(self.name, texts, labels):
+            return self
         if labels is None or len(np.unique(labels)) < len(labels):
             return self
         return Axis(self.name, self.codes, labels)
 
-    def in_order(self) -> "Axis":
-        """Typed; and ascending if its labels are numbers, dates or durations."""
+    def in_order(self, others: Sequence["Axis"] = ()) -> "Axis":
+        """Type the labels, and sort them if they are numbers, dates or durations.
+
+        Other times take the order that the file gives them within each label of the `others`.
+        """
         axis = self.typed()
         if self.declared:
             return axis
-        keys = axis.labels
-        if keys.dtype.kind == "O":
-            texts = axis.texts
-            digits = all(text.isascii() and text.isdigit() for text in texts)
-            seconds = list(map(float, texts)) if digits else times.durations(self.name, texts)
-            if seconds is None:
+        if axis.labels.dtype.kind != "O":
+            return axis.reordered(np.argsort(axis.labels, kind="stable"))
+        texts = axis.texts
+        keys = times.time_keys(self.name, texts)
+        if keys is None:
+            if not others or not times.is_time_name(self.name):
                 return axis
-            if unplaced := [t for t, s in zip(texts, seconds, strict=True) if s == math.inf]:
-                note(f"{self.name}: {listing(unplaced, 4)} gives no duration, and so comes last")
-            keys = np.array(seconds)
-            if (twins := pd.Index(keys).duplicated(keep=False) & np.isfinite(keys)).any():
-                same = [
-                    text for text, key in zip(texts, keys, strict=True) if key == keys[twins][0]
-                ]
-                note(f"{self.name} has both {same[0]!r} and {same[1]!r}; they are kept apart")
+            return axis.reordered(times.order_within(axis.codes, combined(others), len(axis)))
+        numbered = [i for i, text in enumerate(texts) if not text.isalpha()]
+        if (twins := pd.Index(keys[numbered]).duplicated(keep=False)).any():
+            same = [texts[i] for i in numbered if keys[i] == keys[numbered][twins][0]]
+            note(f"{self.name} has both {same[0]!r} and {same[1]!r}; they are kept apart")
         return axis.reordered(np.argsort(keys, kind="stable"))
 
     def reordered(self, order: Indices) -> "Axis":
@@ -124,7 +128,7 @@ def note_near_twins(owner: str, labels: Iterable[object]) -> None:
 
 
 def factorise(name: str, column: pl.Series, escaped: bool = False) -> Axis:
-    """Labels in the order of first appearance, without their padding."""
+    """Labels in the order of first appearance, without their padding and in their normal form."""
     if column.dtype.is_nested() or column.dtype.base_type() in (pl.Object, pl.Binary):
         raise TrilodeError(f"the column {name!r} holds {column.dtype}, not labels")
     if column.dtype.is_numeric() or column.dtype.base_type() in (pl.Date, pl.Datetime, pl.Duration):
@@ -141,7 +145,10 @@ def factorise(name: str, column: pl.Series, escaped: bool = False) -> Axis:
     if pooled.has_nulls():
         pooled = (pooled.cast(pl.Int32) + 1).fill_null(0)
     first = pooled.arg_unique()
-    texts = column.gather(first).cast(pl.String).str.strip_chars().replace("", None).to_numpy()
+    written = column.gather(first).cast(pl.String).str.strip_chars().replace("", None)
+    if written.str.len_bytes().sum() > written.str.len_chars().sum():
+        written = written.str.normalize("NFC").str.replace_all(NO_BREAK_SPACES, " ")
+    texts = written.to_numpy()
     if escaped:
         texts = np.array([text and unescape(text) for text in texts.tolist()], object)
     codes, labels = pd.factorize(texts)
@@ -157,14 +164,32 @@ def factorise(name: str, column: pl.Series, escaped: bool = False) -> Axis:
     return replace(axis.reordered(np.argsort(ranks[:-1])), declared=True)
 
 
+def combined(axes: Sequence[Axis]) -> Indices:
+    """Give each row a number that is the same only for rows with the same labels on these axes."""
+    cells = np.zeros(len(axes[0].codes), np.int64)
+    for axis in axes:
+        cells = cells * (len(axis) + 1) + axis.codes
+    return cells
+
+
+def joined_in_order(axes: Sequence[Axis]) -> Axis:
+    """Join the axes. A year with its month or quarter goes by the calendar, whichever is first."""
+    axis = joined(axes)
+    if len(axes) == 2 and all(re.search("(?i)year|month|quarter|week", a.name) for a in axes):
+        readings = list(dates.period_readings(axis.texts))
+        if len(readings) == 1:
+            return axis.reordered(np.argsort(readings[0], kind="stable"))
+    return axis
+
+
 def joined(axes: Sequence[Axis]) -> Axis:
     """One axis of the combinations that occur, in the order of the parts."""
     if len(axes) == 1:
         return axes[0]
     codes = np.zeros(len(axes[0].codes), np.int64)
     for axis in axes:
-        combined = codes * (len(axis) + 1) + axis.codes + 1
-        _, first, codes = np.unique(combined, return_index=True, return_inverse=True)
+        pairs = codes * (len(axis) + 1) + axis.codes + 1
+        _, first, codes = np.unique(pairs, return_index=True, return_inverse=True)
     parts = [np.array([*axis.texts, "-"], object)[axis.codes[first]] for axis in axes]
     labels = np.array([JOINT.join(words) for words in zip(*parts, strict=True)], object)
     return Axis("+".join(axis.name for axis in axes), codes, labels)

@@ -11,9 +11,9 @@ import xarray as xr
 from trilode.io.reading import listing
 from trilode.io.tables.cells import Kind, read_cells
 from trilode.io.tables.keys import annotates
-from trilode.io.tables.labels import EMPTY, Axis, joined, note_near_twins
+from trilode.io.tables.labels import EMPTY, Axis, joined, joined_in_order, note_near_twins
 from trilode.io.tables.table import Table
-from trilode.io.tables.times import durations
+from trilode.io.tables.times import are_times
 from trilode.model.arrays import Array, Indices, group_means
 from trilode.model.data import MISSING_CODE, Layout, check_shape, shape_text
 from trilode.model.errors import TrilodeError, note
@@ -33,8 +33,9 @@ def fold(
     average: bool,
 ) -> xr.DataArray:
     """`groups` are the columns of each axis. With no `values`, they are what those leave."""
-    axes = [_axis(table, group, first=not number) for number, group in enumerate(groups)]
-    used = {i for group in groups for i in group} | set(values or ())
+    keys = [i for group in groups for i in group]
+    axes = [_axis(table, group, keys) for group in groups]
+    used = {*keys, *(values or ())}
     rest = [i for i in range(len(table.header)) if i not in used]
     coords: dict[str, tuple[tuple[str, ...], Array]] = {a.name: ((a.name,), a.labels) for a in axes}
     alone = values is None and len(rest) == 1 and kinds[rest[0]] != "text"
@@ -53,33 +54,38 @@ def fold(
         variables = Axis(
             VARIABLE, np.arange(len(values)), np.array([table.header[i] for i in values], object)
         )
-        timed = (
-            variables.typed() is not variables or durations(VARIABLE, variables.texts) is not None
-        )
+        timed = variables.typed() is not variables or are_times(variables.texts)
         variables = variables.in_order()
         values = [values[i] for i in np.argsort(variables.codes)]
         coords[VARIABLE] = (VARIABLE,), variables.labels
     _check_size(dims, shape, len(table) * max(1, len(values)))
-    cells: Array = np.zeros(len(table), np.int32)  # enough for the cells that fit in memory
-    for axis in axes:
-        cells *= len(axis)
-        cells += axis.codes
-    dense, attrs = _dense(table, values, cells, axes, average)
+    dense, attrs = _dense(table, values, cell_numbers(axes), axes, average)
     layout = Layout(tuple(shape), tuple(dims), coords, attrs)
     data = layout.holding(dense.astype(layout.dtype, copy=False).reshape(shape))
     return data.transpose(dims[0], VARIABLE, ...) if len(values) > 1 and not timed else data
 
 
-def _axis(table: Table, group: list[int], first: bool) -> Axis:
+def cell_numbers(axes: Sequence[Axis]) -> Indices:
+    """Give each row's place in the flat array, in the smaller type if that can hold them all."""
+    fits = math.prod(map(len, axes)) <= np.iinfo(np.int32).max
+    cells: Array = np.zeros(len(axes[0].codes), np.int32 if fits else np.int64)
+    for axis in axes:
+        cells *= len(axis)
+        cells += axis.codes
+    return cells
+
+
+def _axis(table: Table, group: list[int], keys: list[int]) -> Axis:
     """The first axis keeps the file's order. The others ascend, where that has a meaning."""
-    parts = []
+    parts, first = [], keys[0] in group
     for i in group:
         axis = table.axis(i)
         if axis.codes.min() == EMPTY:
             raise TrilodeError(f"{table.place(int(axis.codes.argmin()))}: {axis.name!r} is empty")
         note_near_twins(axis.name, axis.labels)
-        parts.append(axis.typed(exactly=True) if first else axis.in_order())
-    return joined(parts)
+        others = [table.axis(other) for other in keys if other != i]
+        parts.append(axis.typed(exactly=True) if first else axis.in_order(others))
+    return joined(parts) if first else joined_in_order(parts)
 
 
 def _check_size(dims: list[str], shape: list[int], given: int) -> None:

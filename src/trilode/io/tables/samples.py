@@ -2,21 +2,28 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import Reading, axis_groups, find, listing, position
-from trilode.io.tables.cells import read_cells, survey
-from trilode.io.tables.labels import EMPTY, Axis, joined, note_near_twins
+from trilode.io.reading import Reading, axis_groups, find, listing, position, positions
+from trilode.io.tables.cells import as_text, read_cells, survey
+from trilode.io.tables.design import from_indicators
+from trilode.io.tables.labels import EMPTY, Axis, joined, joined_in_order, note_near_twins
+from trilode.io.tables.side_columns import by_name
+from trilode.io.tables.side_rows import without_side_rows
 from trilode.io.tables.table import Table, is_identifier
 from trilode.io.tables.times import is_time_name
-from trilode.io.tables.wide import has_row_names, row_coordinates
-from trilode.model.arrays import group_means
-from trilode.model.data import MISSING_CODE, Layout, check_shape
+from trilode.io.tables.totals import without_totals
+from trilode.io.tables.wide import has_row_names, matrix, row_coordinates
+from trilode.model.arrays import Indices, group_means
+from trilode.model.blocks import Blocks
+from trilode.model.data import DIMS, MISSING_CODE, Layout, check_shape
 from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.names import normal_form
 
 SAMPLE = "sample"
 """The factor that tells all samples apart."""
@@ -27,38 +34,79 @@ _SUBJECT = re.compile(_NUMBERED.format("individual|subject|patient|donor|animal"
 
 
 def with_sheet(table: Table, sheet: Table, reading: Reading) -> xr.DataArray:
-    """A wide table, and a sheet with a row for each of its columns of values."""
-    known = {name.casefold(): i for i, name in enumerate(table.header)}
-    known |= {name: i for i, name in enumerate(table.header)}
+    """A wide table, and a sheet with a row for each of its samples, be they columns or rows."""
+    key, places = _matched(sheet, table.header)
+    names = as_text(table.columns[0]).str.strip_chars().fill_null("")
+    in_rows = False
+    if np.count_nonzero(places != EMPTY) < min(len(sheet), len(table)):
+        row_key, rows = _matched(sheet, [normal_form(name) for name in names])
+        if in_rows := len(set(rows) - {EMPTY}) > max(1, len(set(places) - {EMPTY})):
+            key, places = row_key, rows
+    present = places != EMPTY
+    if not present.any():
+        raise TrilodeError(
+            f"the sample sheet names none of its columns ({listing(table.header, 6)}) and none of "
+            f"its rows ({listing(names.head(7).to_list(), 6)})"
+        )
+    chosen, known = places[present].tolist(), names.to_list() if in_rows else table.header
+    counts, uses = Counter(known), Counter(chosen)
+    if twice := [known[i] for i in chosen if uses[i] > 1 or counts[known[i]] > 1]:
+        raise TrilodeError(f"the sample {twice[0]!r} stands twice in the table or sheet")
+    if not present.all():
+        lacking = sheet.axis(key).per_row()[~present].tolist()
+        note(f"the table lacks these samples of the sheet: {listing(lacking, 6)}")
+    data = _samples_in_rows(table, chosen) if in_rows else _samples_in_columns(table, chosen)
+    data = data.assign_coords({SAMPLE: np.array([known[i] for i in chosen], object)})
+    ignored = {key, *positions(reading.ignore, sheet.header, "factor", ",")}
+    factors = [sheet.axis(i).among(present) for i in range(len(sheet.header)) if i not in ignored]
+    asked = [part for name in (*reading.axes, *reading.select) for part in name.split("+")]
+    if find(SAMPLE, asked) is None and (design := from_indicators(factors, asked)):
+        factors, samples = design
+        data = data[:, samples]
+    return by_factors(data, factors, reading.without("ignore"))
 
-    def columns_named_by(key: int) -> list[int]:
+
+def _matched(sheet: Table, names: list[str]) -> tuple[int, Indices]:
+    """Find the sheet's column that has most of these names, and which of them each row has."""
+    known = {name.casefold(): i for i, name in enumerate(names)}
+    known |= {name: i for i, name in enumerate(names)}
+
+    def named_by(key: int) -> list[int]:
         axis = sheet.axis(key)
         found = [known.get(name, known.get(name.casefold(), EMPTY)) for name in axis.texts]
         return [[*found, EMPTY][code] for code in axis.codes.tolist()]
 
-    key = max(range(len(sheet.header)), key=lambda i: len(set(columns_named_by(i)) - {EMPTY}))
-    columns = np.array(columns_named_by(key))
-    present, names = columns != EMPTY, sheet.axis(key).per_row()
-    if not present.any():
-        raise TrilodeError(f"the sample sheet names none of its columns: {listing(table.header)}")
-    chosen = columns[present].tolist()
-    for i in chosen:
-        if chosen.count(i) > 1 or table.header.count(table.header[i]) > 1:
-            raise TrilodeError(f"the sample {table.header[i]!r} stands twice in the table or sheet")
-    if not present.all():
-        note(f"the table lacks these samples of the sheet: {listing(names[~present].tolist(), 6)}")
+    key = max(range(len(sheet.header)), key=lambda i: len(set(named_by(i)) - {EMPTY}))
+    return key, np.array(named_by(key))
+
+
+def _samples_in_columns(table: Table, chosen: list[int]) -> xr.DataArray:
     kinds = survey(table)
     named = 0 not in chosen and (kinds[0] == "text" or has_row_names(table, kinds))
     others = sorted(set(range(named, len(kinds))) - set(chosen))
-    if unlisted := [table.header[i] for i in others if kinds[i] != "text"]:
+    beside = {*by_name(table, kinds, range(named, len(kinds)), named)}
+    beside = {i for i in others if i in beside or kinds[i] == "text"}
+    if unlisted := [table.header[i] for i in others if i not in beside]:
         note(f"left out {len(unlisted)} columns that the sheet lacks: {listing(unlisted, 6)}")
-    name, coords = row_coordinates(table, named, [i for i in others if kinds[i] == "text"])
+    if named:
+        table, _ = without_side_rows(table, kinds, chosen)
+    name, coords = row_coordinates(table, 0 if named else None, sorted(beside))
     values, attrs = read_cells(table, chosen)
-    coords[SAMPLE] = (SAMPLE,), np.array([table.header[i] for i in chosen], object)
-    data = Layout(values.shape, (name, SAMPLE), coords, attrs).holding(values)
-    ignored = {key, *(position(name, sheet.header, "factor") for name in reading.ignore)}
-    factors = [sheet.axis(i).among(present) for i in range(len(sheet.header)) if i not in ignored]
-    return by_factors(data, factors, reading.without("ignore"))
+    return without_totals(Layout(values.shape, (name, SAMPLE), coords, attrs).holding(values))
+
+
+def _samples_in_rows(table: Table, chosen: list[int]) -> xr.DataArray:
+    tell("the sheet names the table's rows, so those are the samples")
+    if unlisted := np.delete(table.axis(0).per_row(), chosen).tolist():
+        note(f"left out {len(unlisted)} rows that the sheet lacks: {listing(unlisted, 6)}")
+    table = table.where(np.isin(np.arange(len(table)), chosen))
+    data = matrix(table, survey(table), named=True)
+    if "alphabet" in data.coords:
+        data = Blocks.of(data).with_shared_alphabet().load()
+    layout = Layout.of(data)
+    values = data.to_numpy()[np.argsort(np.argsort(chosen))].T
+    coords = {DIMS[0]: ((DIMS[0],), layout.coords[DIMS[1]][1])}
+    return Layout(values.shape, (DIMS[0], SAMPLE), coords, layout.attrs).holding(values)
 
 
 def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
@@ -80,7 +128,7 @@ def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
     rows = str(table.columns[0][1]) if alone else "" if table.header[0] else corner
     names = [f"{a} {b}" for a, b in zip(upper, lower, strict=True)]
     body = replace(table.where(np.arange(len(table)) > alone), header=[rows, *names])
-    name, coords = row_coordinates(body, True, [])
+    name, coords = row_coordinates(body, 0, [])
     values, attrs = read_cells(body, range(1, len(names) + 1))
     coords[SAMPLE] = (SAMPLE,), np.array(names, object)
     data = Layout(values.shape, (name, SAMPLE), coords, attrs).holding(values)
@@ -112,7 +160,13 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: Reading) ->
     else:
         ignored = {position(name, names, "factor") for name in reading.ignore}
         groups = _usual_groups([f for i, f in enumerate(factors) if i not in ignored])
-    axes = [joined([_labelled(factor).in_order() for factor in group]) for group in groups]
+    others = [factor for group in groups[:-1] for factor in group]
+    axes = [
+        joined_in_order(
+            [_labelled(f).in_order(others if group is groups[-1] else ()) for f in group]
+        )
+        for group in groups
+    ]
     if not reading.axes:
         tell(
             f"the axes are {listing([rows, *(a.name for a in axes)])}; "

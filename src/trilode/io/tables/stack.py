@@ -8,7 +8,7 @@ import xarray as xr
 
 from trilode.io.files import about
 from trilode.io.reading import Reading, find
-from trilode.io.tables import times
+from trilode.io.tables import durations
 from trilode.io.tables.cells import survey
 from trilode.io.tables.labels import Axis, label_texts
 from trilode.io.tables.table import Table
@@ -72,9 +72,9 @@ def stacked(
 
 
 def _are_times(names: list[str]) -> bool:
-    seconds = times.durations("time", names)
-    plain = all(times.durations("time", [name, "0 s"]) == [np.inf, 0] for name in names)
-    return seconds is not None and np.inf not in seconds and not plain
+    """Numbers alone, and numbered words such as T1, give no unit and so need not be times."""
+    with_unit = durations.duration_readings("time", [*names, "1 s"])
+    return bool(with_unit) and not all(map(durations.is_start, names))
 
 
 def _union(layouts: Mapping[str, Layout], axis: int, noun: str) -> tuple[Array, dict[str, Indices]]:

@@ -13,6 +13,7 @@ from trilode.io.tables.formulas import unescape
 from trilode.io.tables.labels import Axis, factorise
 from trilode.model.arrays import Indices, Mask
 from trilode.model.errors import TrilodeError, note
+from trilode.model.names import normal_form
 
 HEAD_ROWS = 60
 """How far down the header may stand."""
@@ -22,6 +23,10 @@ _IDENTIFIER = re.compile(
     r"|x|(.*[\W_])?(id|ids|name|names|ref)|unnamed: 0|index|row|rowname|"
     r"(gene|probe|probeset|sample|feature|patient|subject|well|orf|symbol|entrez)s?(id|name)?",
     re.IGNORECASE,
+)
+_GENES = re.compile(
+    r"(?i)^(gene|probe|probeset|y?orf|transcript)s?([\W_]|id|name|symbol|$)|^id_ref$|"
+    r"^(hugo|hgnc|mgi|ensembl|entrez)"
 )
 
 
@@ -38,6 +43,10 @@ class Table:
     """Where each row stands in the file, counting from 1."""
     escaped: bool = False
     """Whether it was plain text, where an apostrophe keeps a label from being a formula."""
+    index: tuple[str, ...] = ()
+    """The first columns, if the source says that they name or describe the rows."""
+    side_rows: int | None = None
+    """How many of the first rows describe the columns, if the source says so."""
     _axes: dict[int, Axis] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -52,17 +61,25 @@ class Table:
             blank[blank] = _blank(column if blank.all() else column.filter(blank))
             if not blank.any():
                 break
-        last = len(blank) - int(blank[::-1].argmin()) - 1
-        if last and _is_footer(columns, last):
-            note(f"left out the last row, {columns[0][last]!r:.60}, as a total or a footnote")
-            blank[last] = True
         if blank.all():
             raise TrilodeError("the table has a header but no rows")
         if blank.any():
             columns, lines = frame.filter(~blank).get_columns(), np.flatnonzero(~blank) + first_line
         kept = [i for i, name in enumerate(header) if name or not _blank(columns[i]).all()]
-        names = [unescape(header[i]) if escaped else header[i] for i in kept]
-        return cls(names, [columns[i] for i in kept], lines, escaped)
+        names = [normal_form(unescape(header[i]) if escaped else header[i]) for i in kept]
+        return cls(names, [columns[i] for i in kept], lines, escaped).without_footer()
+
+    def without_footer(self) -> "Table":
+        """Leave out the last rows while they are totals or footnotes."""
+        count = len(self)
+        while count > 1 and _is_footer(self.columns, count - 1):
+            count -= 1
+            note(f"left out the last row, {self.columns[0][count]!r:.60}, as a total or a footnote")
+        if count == len(self):
+            return self
+        return replace(
+            self, columns=[c.head(count) for c in self.columns], lines=self.lines[:count]
+        )
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -96,7 +113,7 @@ def _is_footer(columns: list[pl.Series], row: int) -> bool:
     name = columns[0][row]
     if not isinstance(name, str):
         return False
-    if re.match(r"(?i)\s*(sources?|notes?)\s*:|\*", name):
+    if re.match(r"(?i)\s*(sources?|notes?)\s*:|[*#]", name):
         return all(column[row] is None for column in columns[1:])
     if not re.fullmatch(r"(?i)(grand )?totals?:?", name.strip()):
         return False
@@ -120,6 +137,11 @@ def is_number(text: str) -> bool:
 def is_identifier(name: str) -> bool:
     """Whether a column's name says that it names the rows."""
     return _IDENTIFIER.fullmatch(name) is not None
+
+
+def names_genes(name: str) -> bool:
+    """Tell whether a column's name says that it lists genes or their probes."""
+    return _GENES.search(name) is not None
 
 
 def find_header(rows: list[list[str]], width: int) -> tuple[list[str], int]:

@@ -1,6 +1,6 @@
 """Wide tables: a row per observation and a column per feature, of numbers, categories or both."""
 
-import re
+import contextlib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,27 +9,33 @@ import numpy as np
 import xarray as xr
 
 from trilode.io.reading import Features, listing
-from trilode.io.tables.categories import identifiers, measurements, read_categories
-from trilode.io.tables.cells import Kind, read_numbers
+from trilode.io.tables import side_columns
+from trilode.io.tables.categories import (
+    identifiers,
+    is_declared_category,
+    measurements,
+    read_categories,
+)
+from trilode.io.tables.cells import Kind, read_numbers, survey
 from trilode.io.tables.labels import EMPTY, Axis
+from trilode.io.tables.series import Series, series_among, without_padding
+from trilode.io.tables.side_rows import column_descriptions, without_side_rows
 from trilode.io.tables.table import Table, is_identifier
-from trilode.model.arrays import Array
+from trilode.io.tables.times import is_time_name
+from trilode.io.tables.totals import without_totals
+from trilode.model.arrays import Array, Floats
 from trilode.model.data import DIMS, Layout, check_shape
 from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.names import free_name
 from trilode.prepare.binning import BINS
-from trilode.prepare.categories import MOST_CATEGORIES, Edges
+from trilode.prepare.categories import Edges
 
 Coords = dict[str, tuple[tuple[str, ...], Array]]
-
-_DESCRIPTION = re.compile(
-    r"(?i)description|chr(om(osome)?)?|start|end|stop|strand|length|entrez.*|gene.?id"
-    r"|label|batch"
-)
 
 
 def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
     """Whether the first column names the rows."""
-    if len(kinds) < 2 or not table.header[0]:
+    if len(kinds) < 2 or not table.header[0] or table.index:
         return len(kinds) > 1
     if kinds[0] == "real":
         return False
@@ -39,20 +45,27 @@ def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
         return distinct >= 0.5
     if kinds[0] == "text":
         return distinct == 1 or (distinct >= 0.5 and "text" not in kinds[1:])
-    # Years or numeric ids, where they differ from the measurements beside them.
-    ascending = bool((np.diff(first.in_order().codes) > 0).all()) and len(table) > 4
-    return distinct == 1 and (
-        ascending or "whole" not in kinds[1:] or first.typed().labels.dtype == object
-    )
+    if distinct < 1 or kinds[0] == "empty":
+        return False
+    # Years, serials and numeric ids name the rows. Other whole numbers are measurements.
+    numbers = first.typed().labels
+    if numbers.dtype.kind != "i":
+        return True
+    steps, apart = np.diff(numbers), "whole" not in kinds[1:]
+    if len(table) > 4 and (steps > 0).all():
+        even = np.mean(steps == steps.min()) >= 0.5
+        if even or is_time_name(table.header[0]):
+            return True
+    return apart and (is_time_name(table.header[0]) or side_columns.dwarfs_the_rest(table))
 
 
-def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[str, Coords]:
-    """The name of the first axis; its labels, if it is `named`; and the columns `beside` them."""
-    name = (table.header[0] if named else "") or DIMS[0]
+def row_coordinates(table: Table, names: int | None, beside: Sequence[int]) -> tuple[str, Coords]:
+    """The name of the first axis; its labels, if a column has `names`; and the columns `beside`."""
+    name = ("" if names is None else table.header[names]) or DIMS[0]
     name = DIMS[0] if name in (DIMS[1], "alphabet") else name
     coords: Coords = {}
-    if named:
-        axis = table.axis(0)
+    if names is not None:
+        axis = table.axis(names)
         coords[name] = (name,), axis.per_row()
         if repeats := int(np.count_nonzero(axis.codes != EMPTY)) - len(axis):
             note(f"{repeats:,} rows repeat an earlier name; `--prepare merge` averages them")
@@ -67,33 +80,72 @@ def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[s
 
 
 def matrix(
-    table: Table, kinds: Sequence[Kind], named: bool, ignored: Collection[int] = ()
+    table: Table,
+    kinds: Sequence[Kind],
+    named: bool,
+    ignored: Collection[int] = (),
+    *,
+    chosen: bool = False,
 ) -> xr.DataArray:
+    """Read the table as rows x columns, with whatever is not data beside it.
+
+    With `chosen`, all columns but the names and the `ignored` are data.
+    """
     columns = [i for i in range(named, len(kinds)) if i not in ignored]
-    beside = _descriptions(table, kinds, columns)
-    for i in [] if named else beside:
-        if is_identifier(table.header[i]) and len(table.axis(i)) == len(table):
-            order = [i, *(other for other in range(len(kinds)) if other != i)]
-            moved = [order.index(other) for other in ignored]
-            return matrix(table.only(order), [kinds[other] for other in order], True, moved)
-    if beside:
-        names = listing([table.header[i] for i in beside])
-        tell(f"kept beside the data, as a description of the rows: {names}")
-    columns = [i for i in columns if i not in beside]
+    if not columns:
+        raise TrilodeError("no column is left as data: each is ignored or names the rows")
+    describing = None
+    if named:
+        body, describing = without_side_rows(table, kinds, columns)
+        table, kinds = body, kinds if body is table else survey(body)
+    series = series_among(table, columns)
+    if series and (unpadded := without_padding(table, series.columns)) is not table:
+        table, kinds = unpadded, survey(unpadded)
+    beside = [] if chosen else _side_columns(table, kinds, columns, named, series)
+    columns = sorted(set(columns) - set(beside))
+    names = 0 if named else None
+    if not named:
+        unique = (i for i in beside if len(table.axis(i)) == len(table))
+        names = next((i for i in unique if is_identifier(table.header[i])), None)
+    _say_what_is_beside(table, kinds, [i for i in beside if i != names])
     edges = None
     if any(kinds[i] == "text" for i in columns) and (edges := measurements(table, kinds, columns)):
         note(
             f"the table mixes categories with numbers, so these get {BINS} bins each: "
             f"{listing(list(edges))}; to keep the numbers, --ignore the columns of text"
         )
-    return _assembled(table, named, columns, edges)
+    data = _assembled(table, names, columns, edges)
+    for name, labels in column_descriptions(describing, columns).items() if describing else ():
+        title = free_name(name, map(str, (*data.coords, *data.dims, "alphabet")))
+        data = data.assign_coords({title: (DIMS[1], labels)})
+    return data if chosen else without_totals(data)
+
+
+def _side_columns(
+    table: Table, kinds: Sequence[Kind], columns: list[int], named: bool, series: Series | None
+) -> list[int]:
+    beside = set(side_columns.by_name(table, kinds, columns, named))
+    rest = [i for i in columns if i not in beside]
+    beside.update(side_columns.covariates(table, kinds, rest, named, series))
+    beside.update(side_columns.descriptions(table, kinds, [i for i in rest if i not in beside]))
+    return sorted(beside)
+
+
+def _say_what_is_beside(table: Table, kinds: Sequence[Kind], beside: list[int]) -> None:
+    """Numbers could have been data, so they get a warning."""
+    names = [table.header[i] for i in beside]
+    said = f"kept beside the data, as a description of the rows: {listing(names)}"
+    if any(kinds[i] != "text" and not side_columns.is_label(table.header[i]) for i in beside):
+        note(f"{said}; --value FIRST:LAST chooses the columns of data")
+    elif beside:
+        tell(said)
 
 
 def features(
     table: Table, kinds: Sequence[Kind], ignored: Collection[int], known: Features | None
 ) -> xr.DataArray:
     """Every column is a feature, unless it identifies the rows. Or only those `known` are."""
-    columns = [i for i in range(len(kinds)) if i not in ignored]
+    columns = [i for i in range(len(table.index), len(kinds)) if i not in ignored]
     if known:
         columns = [table.position(name) for name in known]
         spelt = dict(zip(columns, known, strict=True))  # they are found in any letter case
@@ -105,21 +157,35 @@ def features(
         raise TrilodeError("no column is left as a feature: each is ignored or identifies the rows")
     if len({table.header[i] for i in columns}) < len(columns):
         raise TrilodeError("some columns have the same name; give each its own")
-    named = 0 not in columns and 0 not in ignored and bool(identifiers(table, kinds, [0]))
-    if all(table.columns[i].dtype.is_numeric() or kinds[i] == "real" for i in columns):
-        return _assembled(table, named, columns, None)
+    identified = table.index or identifiers(table, kinds, [0])
+    names = 0 if 0 not in columns and 0 not in ignored and identified else None
+    if not any(kinds[i] == "text" or is_declared_category(table, i) for i in columns):
+        numbers = None
+        with contextlib.suppress(TrilodeError):  # A stray "5+" among digits is one more category.
+            numbers = read_numbers(table, columns)
+        if numbers is not None:
+            return _assembled(table, names, columns, None, numbers)
     if known:
-        return _assembled(table, named, columns, {k: v for k, v in known.items() if v is not None})
+        return _assembled(table, names, columns, {k: v for k, v in known.items() if v is not None})
     if edges := measurements(table, kinds, columns):
         tell(f"these columns of numbers get {BINS} bins of equal frequency: {listing(list(edges))}")
-    return _assembled(table, named, columns, edges)
+    return _assembled(table, names, columns, edges)
 
 
-def _assembled(table: Table, named: bool, columns: list[int], edges: Edges | None) -> xr.DataArray:
-    """Numbers or, with `edges` for those that are measurements, categories."""
+def _assembled(
+    table: Table,
+    names: int | None,
+    columns: list[int],
+    edges: Edges | None,
+    numbers: Floats | None = None,
+) -> xr.DataArray:
+    """Numbers or, with `edges` for those that are measurements, categories.
+
+    `names` is the column that names the rows. `numbers` are the values, if they are read already.
+    """
     check_shape((len(table), len(columns)))
-    beside = sorted(set(range(named, len(table.header))) - set(columns))
-    name, coords = row_coordinates(table, named, beside)
+    beside = sorted(set(range(len(table.header))) - {names, *columns})
+    name, coords = row_coordinates(table, names, beside)
     header = Axis(
         DIMS[1], np.arange(len(columns)), np.array([table.header[i] for i in columns], object)
     )
@@ -128,26 +194,9 @@ def _assembled(table: Table, named: bool, columns: list[int], edges: Edges | Non
         note("some columns have the same name; if a second header tells them apart, use --samples")
     attrs: dict[str, Any] = {}
     if edges is None:
-        values = read_numbers(table, columns)
+        values = read_numbers(table, columns) if numbers is None else numbers
     else:
         values, attrs, alphabets = read_categories(table, columns, edges)
         coords |= {"alphabet": ((DIMS[1],), alphabets)} if alphabets is not None else {}
     layout = Layout(values.shape, (name, DIMS[1]), coords, attrs)
     return layout.holding(np.ascontiguousarray(values, layout.dtype))
-
-
-def _descriptions(table: Table, kinds: Sequence[Kind], columns: list[int]) -> list[int]:
-    """Text columns that are not features: those beside a matrix of numbers, and free text."""
-    known = [i for i in columns if kinds[i] != "real" and _DESCRIPTION.fullmatch(table.header[i])]
-    rest = [i for i in columns if i not in known]
-    if known and len(rest) > 1 and is_identifier(table.header[0]) and 0 not in columns:
-        return known + _descriptions(table, kinds, rest)
-    texts = [i for i in columns if kinds[i] == "text"]
-    numbers = [i for i in columns if kinds[i] in ("whole", "real")]
-    if (
-        numbers
-        and len(numbers) >= 2 * len(texts)
-        and not any(numbers[0] < i < numbers[-1] for i in texts)
-    ):
-        return texts
-    return [i for i in texts if len(table.axis(i)) > max(MOST_CATEGORIES, 0.8 * len(table))]

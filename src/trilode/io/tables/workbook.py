@@ -8,8 +8,9 @@ import fastexcel
 import polars as pl
 
 from trilode.io.files import about, check_archive, refusing_damage
+from trilode.io.tables.cells import note_sheet_errors
 from trilode.io.tables.table import HEAD_ROWS, NoRowsError, Table, find_header
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError
 
 # It logs a warning for each empty column, which Python prints if there is no handler.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -67,4 +68,4 @@ def _note_errors(path: Path) -> None:
     with zipfile.ZipFile(path) as book:
         sheets = (book.read(name) for name in book.namelist() if name.startswith("xl/worksheets/"))
         if count := sum(sheet.count(b' t="e"') for sheet in sheets):
-            note(f"{count:,} cells hold an error such as #DIV/0!, and are missing")
+            note_sheet_errors(count)

@@ -1,6 +1,7 @@
 """Write tables (CSV, TSV, Parquet, xlsx) in which users' text stays text, and long data."""
 
 import gzip
+import io
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -10,11 +11,13 @@ import numpy as np
 import polars as pl
 
 from trilode.io.files import ending_of
+from trilode.io.sink import sink
 from trilode.io.tables.formulas import escape, escape_symbol
 from trilode.model.arrays import Array
 from trilode.model.blocks import Blocks
 from trilode.model.data import Layout, positional_labels
 from trilode.model.errors import TrilodeError
+from trilode.model.names import free_name
 from trilode.model.solution import plain_labels
 
 MAX_SHEET_ROWS = 2**20 - 1
@@ -74,20 +77,23 @@ def _write_frames(path: Path, frames: Iterator[pl.DataFrame], rows: int) -> None
     ending = ending_of(path)
     if ending == ".xlsx":
         _write_sheet(path, frames, rows)
-        return
-    with gzip.open(path, "wb", 4) if path.suffix.lower() == ".gz" else path.open("wb") as file:
-        if ending == ".parquet":
-            from polars.io.plugins import register_io_source
+    elif ending == ".parquet":
+        _write_parquet(path, frames)
+    else:
+        with gzip.open(path, "wb", 4) if path.suffix.lower() == ".gz" else path.open("wb") as file:
+            for number, frame in enumerate(frames):
+                text = frame.write_csv(separator=_SEPARATORS[ending], include_header=not number)
+                file.write(text.encode())
 
-            first = next(frames)
-            source = register_io_source(
-                lambda *_: itertools.chain([first], frames), schema=first.schema
-            )
-            source.sink_parquet(file)  # type: ignore[arg-type]
-            return
-        for number, frame in enumerate(frames):
-            text = frame.write_csv(separator=_SEPARATORS[ending], include_header=not number)
-            file.write(text.encode())
+
+def _write_parquet(path: Path, frames: Iterator[pl.DataFrame]) -> None:
+    from polars.io.plugins import register_io_source
+
+    first = next(frames)
+    with sink(path) as file:
+        rest = itertools.takewhile(lambda _: not file.failure, frames)
+        source = register_io_source(lambda *_: itertools.chain([first], rest), schema=first.schema)
+        source.sink_parquet(file)
 
 
 def _write_sheet(path: Path, frames: Iterator[pl.DataFrame], rows: int) -> None:
@@ -97,22 +103,30 @@ def _write_sheet(path: Path, frames: Iterator[pl.DataFrame], rows: int) -> None:
         raise TrilodeError(f"{rows:,} rows are more than a sheet holds; write CSV or Parquet")
     first = next(frames)
     body = (row for frame in itertools.chain([first], frames) for row in frame.iter_rows())
-    with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
-        sheet = workbook.add_worksheet()
-        for number, row in enumerate(itertools.chain([first.columns], body)):
-            for column, cell in enumerate(row):
-                # Never the general `write`, which takes some text for formulas and links.
-                if isinstance(cell, int | float) and math.isfinite(cell):
-                    sheet.write_number(number, column, cell)
-                elif cell is not None:
-                    sheet.write_string(number, column, str(cell))
+    # The rows wait in files beside the workbook, which go when its scratch folder does.
+    options = {"constant_memory": True, "tmpdir": path.parent}
+    packed = io.BytesIO()
+    workbook = xlsxwriter.Workbook(packed, options)
+    sheet = workbook.add_worksheet()
+    for number, row in enumerate(itertools.chain([first.columns], body)):
+        for column, cell in enumerate(row):
+            # Never the general `write`, which takes some text for formulas and links.
+            if isinstance(cell, int | float) and math.isfinite(cell):
+                sheet.write_number(number, column, cell)
+            elif cell is not None:
+                sheet.write_string(number, column, str(cell))
+    try:
+        workbook.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise OSError(*error.args[0].args) from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _unfolder(layout: Layout, as_text: bool) -> Callable[[slice, Array], pl.DataFrame]:
-    """A function from a block to its rows of the long table."""
+    """Make a function from a block to its rows of the long table: axes, value and side columns."""
     spell = escape if as_text else str
     axes = [
-        _label_column(spell(dim), default if (own := layout.labels(axis)) is None else own, spell)
+        _axis_column(spell(dim), default if (own := layout.labels(axis)) is None else own, spell)
         for axis, (dim, default) in enumerate(
             zip(layout.dims, positional_labels(layout.shape).values(), strict=True)
         )
@@ -120,12 +134,18 @@ def _unfolder(layout: Layout, as_text: bool) -> Callable[[slice, Array], pl.Data
     if _VALUE in (dim.casefold() for dim in layout.dims):
         raise TrilodeError(f"an axis is named {_VALUE!r}, like the column of values; rename it")
     cells = _cell_column(layout, as_text)
+    sides = [
+        (axis, _label_column(spell(free_name(name, [_VALUE])), labels, spell))
+        for axis in range(len(axes))
+        for name, labels in layout.side_columns(axis).items()
+    ]
 
     def unfold(rows: slice, values: Array) -> pl.DataFrame:
         positions = np.indices(values.shape, np.uint32).reshape(values.ndim, -1)
         positions[0] += rows.start
         keys = [axis.gather(at) for axis, at in zip(axes, positions, strict=True)]
-        return pl.DataFrame([*keys, cells(values.reshape(-1)).alias(_VALUE)])
+        beside = [column.gather(positions[axis]) for axis, column in sides]
+        return pl.DataFrame([*keys, cells(values.reshape(-1)).alias(_VALUE), *beside])
 
     return unfold
 
@@ -141,12 +161,15 @@ def _cell_column(layout: Layout, as_text: bool) -> Callable[[Array], pl.Series]:
 
 def _label_column(name: str, labels: Array, spell: Callable[[str], str]) -> pl.Series:
     if labels.dtype.kind in "iuf":
-        column = pl.Series(name, labels, nan_to_null=True)
-    else:
-        texts = [
-            spell(str(label)) if label not in (None, "") else None for label in plain_labels(labels)
-        ]
-        column = pl.Series(name, texts, dtype=pl.String)
+        return pl.Series(name, labels, nan_to_null=True)
+    texts = [
+        spell(str(label)) if label not in (None, "") else None for label in plain_labels(labels)
+    ]
+    return pl.Series(name, texts, dtype=pl.String)
+
+
+def _axis_column(name: str, labels: Array, spell: Callable[[str], str]) -> pl.Series:
+    column = _label_column(name, labels, spell)
     if column.has_nulls() or column.n_unique() < len(column):
         raise TrilodeError(
             f"a long table needs distinct labels, but {name!r} has empty or repeated ones; "

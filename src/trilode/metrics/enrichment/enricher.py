@@ -50,7 +50,9 @@ class Enricher:
         self.report: dict[str, Any] = {"annotations": annotations.file, **genes.report}
         if ontology is None:
             terms = pairs.select(id=pl.col("term").unique().sort())
-            terms = terms.with_columns(name="id", namespace=pl.lit(None, pl.String))
+            terms = terms.with_columns(
+                name=pl.col("id").replace(annotations.titles), namespace=pl.lit(None, pl.String)
+            )
             matrix = propagation.incidence(pairs, genes.known, terms["id"])
         else:
             pairs, mismatch = propagation.in_release(pairs, ontology)

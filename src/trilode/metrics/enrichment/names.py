@@ -11,9 +11,13 @@ from trilode.io.go.annotations import Annotations
 from trilode.io.reading import listing
 from trilode.model.arrays import Indices
 from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.names import names_no_gene
 
 UNNAMED = -1
 _LEAST_MATCHED = 0.05
+_VERSIONED = r"^(ens[a-z]*\d+|[nx][mrp]_\d+|[a-z]+\d{7,})\.\d+(_par_y)?$"
+"""An accession, as Ensembl's and RefSeq's are. In SPAC212.11 the end is no version."""
+_SEVERAL = "///"
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,8 @@ def population(columns: Mapping[str, list[str]], annotations: Annotations) -> Po
     column = max(tries, key=lambda name: tries[name]["gene"].drop_nulls().n_unique())
     rows = tries[column]
     known = rows["gene"].drop_nulls().unique(maintain_order=True)
-    strangers = rows.filter(pl.col("gene").is_null() & (pl.col("name") != ""))
+    strangers = rows.filter(pl.col("gene").is_null())
+    strangers = strangers.filter(~strangers["name"].map_elements(names_no_gene, pl.Boolean))
     unknown = strangers["name"].unique(maintain_order=True)
     size, examples = len(known) + len(unknown), unknown.head(5).to_list()
     # A small collection of gene sets rightly knows few of the measured genes.
@@ -66,13 +71,19 @@ def population(columns: Mapping[str, list[str]], annotations: Annotations) -> Po
 def _resolve(texts: list[str], names: pl.DataFrame) -> pl.DataFrame:
     """Each name's gene: that of its most trusted kind, in its own letter case before any other.
 
-    A name that fits several genes equally well matches none.
+    A name that fits several genes equally well matches none. An accession's version is passed
+    over. A probe of several genes, as in `A /// B`, counts as the first of them that is known.
     """
-    folded = pl.col("name").str.strip_chars().str.to_lowercase().alias("folded")
+    plain = pl.col("name").str.strip_chars().str.to_lowercase()
+    folded = plain.str.replace(_VERSIONED, "$1").alias("folded")
     rows = pl.DataFrame({"name": texts}, schema={"name": pl.String})
-    fits = rows.unique().with_columns(folded).join(names.with_columns(folded), on="folded")
+    parts = rows.unique().select(label="name", name=pl.col("name").str.split(_SEVERAL))
+    parts = parts.explode("name").with_columns(pl.col("name").str.strip_chars())
+    fits = parts.with_row_index("part").with_columns(folded)
+    fits = fits.join(names.with_columns(folded), on="folded")
     fits = fits.with_columns(rank=2 * pl.col("kind") + (pl.col("name") != pl.col("name_right")))
-    best = fits.filter(pl.col("rank") == pl.col("rank").min().over("name")).group_by("name")
-    genes = best.agg(pl.col("gene").first(), ambiguous=pl.col("gene").n_unique() > 1)
-    genes = genes.with_columns(pl.when(~pl.col("ambiguous")).then("gene"))
+    best = fits.filter(pl.col("rank") == pl.col("rank").min().over("part")).group_by("part")
+    genes = best.agg(pl.col("label", "gene").first(), ambiguous=pl.col("gene").n_unique() > 1)
+    genes = genes.sort("ambiguous", "part").unique("label", keep="first")
+    genes = genes.select("ambiguous", pl.when(~pl.col("ambiguous")).then("gene"), name="label")
     return rows.join(genes, on="name", how="left", maintain_order="left")

@@ -91,6 +91,10 @@ class BBCDMethod(Method):
     def aligns(self) -> bool:
         return self.align
 
+    @property
+    def inputs(self) -> tuple[object, ...]:
+        return self.prior, self.wells
+
     def search(self, data: xr.DataArray) -> Findings:
         from trilode.miners.bbcd.blocks import as_clusters
         from trilode.miners.bbcd.tallies import Steps

@@ -15,7 +15,7 @@ from trilode.model.arrays import Array, Floats
 from trilode.model.blocks import Blocks
 from trilode.model.chains import MAX_MATRIX_ENTRIES
 from trilode.model.data import MISSING_CODE, Layout, natural_order, numbers_as_symbols
-from trilode.model.errors import SettingError, TrilodeError, note
+from trilode.model.errors import SettingError, TrilodeError, note, tell
 from trilode.model.solution import Label, plain_labels
 from trilode.prepare.binning import bin_edges, bin_names
 
@@ -95,15 +95,13 @@ class Coding:
             bins = USUAL_BINS if (USUAL_BINS ** len(names) + 1) ** 2 <= MAX_MATRIX_ENTRIES else 2
         less = _named("less_is_better", less_is_better, names)
         if zero is None:
-            zeros = [np.sum(v < 0) <= _MOST_NEGATIVE * np.isfinite(v).sum() for v in columns]
+            zeros = _volumes(names, columns)
         else:
             zeros = [zero] * len(names) if isinstance(zero, bool) else _named("zero", zero, names)
         variables = []
         for name, values, lower, stops in zip(names, columns, less, zeros, strict=True):
             edges = bin_edges(values[values > 0] if stops else values, bins, "frequency")
             variables.append(Variable(name, None, bins, edges.tolist(), lower, bool(stops)))
-        if zero is None:
-            _note_hidden(variables, columns)
         return cls(variables)
 
     @classmethod
@@ -190,12 +188,16 @@ def _named(setting: str, chosen: Sequence[str], names: list[str]) -> list[bool]:
     return [place in places for place in range(len(names))]
 
 
-def _note_hidden(variables: list[Variable], columns: list[Floats]) -> None:
+def _volumes(names: list[str], columns: list[Floats]) -> list[bool]:
+    """Tell which variables are volumes whose zero means that the series has stopped."""
+    volumes = [np.sum(v < 0) <= _MOST_NEGATIVE * np.isfinite(v).sum() for v in columns]
     running = np.any([values > 0 for values in columns], axis=0)
-    for variable, values in zip(variables, columns, strict=True):
+    for number, values in enumerate(columns):
         share = np.mean(values[running] <= 0) if running.any() else 0
-        if variable.zero and share > _MOST_HIDDEN:
-            note(
-                f"{variable.name} is zero in {share:.0%} of the active cells, which all become "
-                "state 0; leave it out, or name in the setting zero the variables that mean a stop"
+        if volumes[number] and share > _MOST_HIDDEN:
+            volumes[number] = False
+            tell(
+                f"{names[number]} is zero in {share:.0%} of the active cells, so its zero is no "
+                "stop; the setting zero names the variables whose zero is"
             )
+    return volumes

@@ -1,0 +1,109 @@
+"""pandas and Polars DataFrames, which are read as the same table in a file would be."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import xarray as xr
+
+from trilode.io.reading import Reading
+from trilode.io.tables.interpret import interpret
+from trilode.io.tables.labels import factorise
+from trilode.io.tables.samples import SAMPLE, by_factors
+from trilode.io.tables.table import Table
+from trilode.model.coerce import as_data
+from trilode.model.data import DIMS
+from trilode.model.errors import TrilodeError
+from trilode.model.names import normal_form
+
+
+def from_polars(frame: pl.DataFrame, reading: Reading) -> tuple[xr.DataArray, Reading]:
+    if frame.is_empty():
+        raise TrilodeError("the DataFrame is empty")
+    return _interpreted(frame.columns, frame.get_columns(), 0, reading)
+
+
+def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Reading]:
+    """The index comes first, unless it only counts the rows."""
+    if frame.empty:
+        raise TrilodeError("the DataFrame is empty")
+    if frame.columns.nlevels > 1:
+        return _from_levels(frame, reading), Reading()
+    index, types = frame.index, set(frame.dtypes)
+    numeric = all(dtype.kind in "biuf" for dtype in types) and not reading.categories
+    nameless = isinstance(frame.columns, pd.RangeIndex) and index.nlevels == 1
+    if numeric and nameless and not (reading.axes or reading.value or reading.ignore):
+        return _matrix(frame), reading  # It is an array in all but its type.
+    names = [str(name or f"level_{i}") for i, name in enumerate(index.names)]
+    if index.nlevels == 1 and index.name is None:
+        counts = index.dtype.kind in "iu" and (
+            index.equals(pd.RangeIndex(len(index))) or not index.is_unique
+        )
+        names = [] if counts else [""]
+    levels = _columns(index.to_frame(name=range(index.nlevels))) if names else []
+    if numeric and any(dtype.kind == "b" for dtype in types):
+        frame = frame.astype(float)
+    header = [*names, *map(str, frame.columns)]
+    data, reading = _interpreted(header, levels + _columns(frame), len(names), reading)
+    title = frame.columns.name
+    if title and DIMS[1] in data.dims and not reading.axes and str(title) not in data.coords:
+        data = data.rename({DIMS[1]: str(title)})
+    return data, reading
+
+
+def _interpreted(
+    header: list[str], columns: list[pl.Series], levels: int, reading: Reading
+) -> tuple[xr.DataArray, Reading]:
+    """Empty rows stay, so that the results line up with the frame."""
+    header = [normal_form(name).strip() for name in header]
+    table = Table(header, columns, range(len(columns[0])), index=tuple(header[:levels]))
+    return interpret(table.without_footer(), reading)
+
+
+def _matrix(frame: pd.DataFrame) -> xr.DataArray:
+    """The index labels the rows, and the header the columns."""
+    names = (frame.index.name, frame.columns.name)
+    dims = [str(name or default) for name, default in zip(names, DIMS, strict=False)]
+    coords = {dims[0]: frame.index.to_numpy(), dims[1]: frame.columns.to_numpy()}
+    values = frame.to_numpy(
+        na_value=np.nan, dtype=float if frame.dtypes.iloc[0].kind in "biuf" else object
+    )
+    return xr.DataArray(values, dims=dims, coords=coords)
+
+
+def _from_levels(frame: pd.DataFrame, reading: Reading) -> xr.DataArray:
+    """Each level of the header is a factor of the columns."""
+    if frame.index.nlevels > 1:
+        raise TrilodeError("a DataFrame can have levels in its index or its columns, not in both")
+    defaults = [*DIMS[1:], *(f"level_{i}" for i in range(2, frame.columns.nlevels))]
+    names = [
+        str(name or default) for name, default in zip(frame.columns.names, defaults, strict=True)
+    ]
+    factors = list(map(factorise, names, _columns(frame.columns.to_frame(name=range(len(names))))))
+    flat = frame.set_axis(pd.RangeIndex(frame.shape[1], name=SAMPLE), axis=1)
+    if len(names) == 2 and not (reading.axes or reading.select or reading.ignore):
+        reading = Reading(axes=tuple(names))
+    return by_factors(as_data(_matrix(flat)), factors, reading)
+
+
+def _columns(frame: pd.DataFrame) -> list[Any]:
+    """As Polars series, without the PyArrow that Polars' own conversion needs."""
+    if set(frame.dtypes) == {np.dtype(float)}:  # One block is far quicker than column by column.
+        return pl.DataFrame(frame.to_numpy(), orient="row", nan_to_null=True).get_columns()
+    columns = []
+    for _, cells in frame.items():  # noqa: PERF102 (a DataFrame is no dictionary)
+        if cells.dtype.kind in "iuf":
+            plain = cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
+            columns.append(pl.Series(plain, nan_to_null=True))
+        elif cells.dtype.kind in "mM":
+            columns.append(pl.Series(cells.to_numpy(f"{cells.dtype.kind}8[us]")))
+        else:
+            codes, labels = pd.factorize(cells)
+            texts = pl.Series([None, *map(str, labels)], dtype=pl.String).gather(codes + 1)
+            if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
+                texts = texts.cast(pl.Enum([str(label) for label in cells.dtype.categories]))
+            elif isinstance(cells.dtype, pd.CategoricalDtype):
+                texts = texts.cast(pl.Categorical)
+            columns.append(texts)
+    return columns

@@ -1,0 +1,104 @@
+"""Rows of a matrix that are not data: those that describe its columns, and counters' summaries."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from trilode.io.reading import listing
+from trilode.io.tables.cells import Kind, as_text, sample_numbers, sample_texts, spread_over
+from trilode.io.tables.labels import Axis
+from trilode.io.tables.table import Table
+from trilode.io.tables.times import is_time_name
+from trilode.model.arrays import Array, Mask
+from trilode.model.errors import note, tell
+
+_DESIGN = re.compile(
+    r"(?i)(time.?(point)?|hour|minute|day|week|month|year|dose|batch|replicate|group|class|label|"
+    r"condition|eweight|eorder)s?( ?[(\[].*|[_. ][a-z]{1,7})?"
+)
+_UNCOUNTED = (
+    r"(?i)^(n_|_+)?(no_?feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique|"
+    r"unmapped|multi_?mapping|unassigned(_\w+)?)$"
+)
+_MOST_AT_AN_END = 12
+_SAMPLE = 24
+_ENOUGH_CELLS = 32
+
+
+def without_side_rows(
+    table: Table, kinds: Sequence[Kind], columns: Sequence[int]
+) -> tuple[Table, Table | None]:
+    """Split a table with named rows into its data and the rows that describe its columns."""
+    numeric = [i for i in columns if kinds[i] in ("whole", "real")]
+    declared = table.side_rows is not None
+    if not declared and (kinds[0] == "real" or 2 * len(numeric) <= len(columns)):
+        return table, None
+    if not declared and table.columns[0].dtype.base_type() not in (pl.String, pl.Categorical):
+        return table, None
+    names = as_text(table.columns[0]).str.strip_chars().fill_null("")
+    sample = [numeric[i] for i in spread_over(len(numeric), _SAMPLE)]
+    describing = np.arange(len(table)) < (table.side_rows or 0)
+    ends = (range(len(table)), range(len(table) - 1, -1, -1))
+    for end in () if declared else ends:
+        for row in end[: min(_MOST_AT_AN_END, (len(table) - 1) // 2)]:
+            if not _describes(table, sample, names, row, leading=end.step > 0):
+                break
+            describing[row] = True
+    summaries = _uncounted(names)
+    if summaries.any():
+        note(f"left out the counter's summary rows: {listing(names.filter(summaries).to_list())}")
+    if describing.any():
+        shown = listing(names.filter(describing).to_list())
+        (tell if declared else note)(
+            f"kept beside the data, as a description of the columns: {shown}"
+        )
+    if not (summaries | describing).any():
+        return table, None
+    return table.where(~(summaries | describing)), (
+        table.where(describing) if describing.any() else None
+    )
+
+
+def column_descriptions(rows: Table, columns: Sequence[int]) -> dict[str, Array]:
+    """Give what each of the describing rows says of these columns."""
+    texts = sample_texts(rows, columns, np.arange(len(rows))).to_list()
+    names = as_text(rows.columns[0]).str.strip_chars().fill_null("")
+    return {
+        name or f"row{row + 1}": Axis.of(name, texts[row :: len(rows)]).per_row()
+        for row, name in enumerate(names)
+    }
+
+
+def _describes(table: Table, columns: list[int], names: pl.Series, row: int, leading: bool) -> bool:
+    """Tell by its name, or by its being of another kind than the rows of data."""
+    name = names[row]
+    if len(columns) > 1 and _DESIGN.fullmatch(name):
+        return True
+    if not leading or len(columns) < 2:
+        return False
+    here = np.array([row])
+    own = sample_numbers(table, columns, here)[0]
+    if np.isnan(own).all():
+        words = sample_texts(table, columns, here).drop_nulls()
+        return 2 * len(words) > len(columns) and not words.str.contains(r"^[<>]|^(?i)n\.?d").any()
+    if not re.fullmatch(r"\D*[a-z]\D*", name):
+        return False
+    # A plain word above identifiers, with whole numbers above fractions, is no gene.
+    below = row + 1 + spread_over(len(table) - row - 1, _SAMPLE)
+    if np.count_nonzero(names.gather(below).str.contains(r"\d|^[^a-z]+$")) < 0.9 * len(below):
+        return False
+    others = sample_numbers(table, columns, below)
+    others = others[np.isfinite(others)]
+    whole = not np.nansum(own % 1) and np.nanmax(own) > np.nanmin(own)
+    fractions = len(others) >= _ENOUGH_CELLS and np.mean(others % 1 != 0) > 0.8
+    return bool(whole and (fractions or is_time_name(name)))
+
+
+def _uncounted(names: pl.Series) -> Mask:
+    """Find where a counter of reads lists those that it gave to no gene."""
+    marked = names.str.starts_with("__")
+    known = names.str.contains(_UNCOUNTED)
+    found = (marked | (known & (known.sum() > 1 or names.str.contains("_")))).to_numpy()
+    return found if np.count_nonzero(found) < len(found) - 1 else np.zeros(len(found), bool)

@@ -1,0 +1,36 @@
+"""The text of labels: when two are the same, and which ones name nothing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+NO_BREAK_SPACES = "[\N{NO-BREAK SPACE}\N{FIGURE SPACE}\N{NARROW NO-BREAK SPACE}]"
+_NO_NAME = re.compile(r"[-?.\s]*|--.*|NA|N/A|#N/A|nan|NaN|null|NULL|None")
+_CONTROL = re.compile(
+    r"(?i)control|(?<![a-z])(blank|empty|buffer|spike[ _-]?in|unknown|unannotated)(?![a-z])"
+)
+
+
+def normal_form(text: str) -> str:
+    """Write a label with plain spaces and composed letters, as it looks the same either way."""
+    if text.isascii():
+        return text
+    return re.sub(NO_BREAK_SPACES, " ", unicodedata.normalize("NFC", text))
+
+
+def is_placeholder(label: object) -> bool:
+    """Tell whether a label only stands where a name is missing, as "---" and "--Control" do."""
+    return isinstance(label, str) and _NO_NAME.fullmatch(label) is not None
+
+
+def names_no_gene(label: object) -> bool:
+    """Tell whether a label in a column of genes is a placeholder or marks a control probe."""
+    return is_placeholder(label) or (isinstance(label, str) and _CONTROL.search(label) is not None)
+
+
+def free_name(name: str, taken: Iterable[str]) -> str:
+    """Add underscores to a name until it differs from those taken by more than letter case."""
+    folded = {other.casefold() for other in taken}
+    while name.casefold() in folded:
+        name += "_"
+    return name
