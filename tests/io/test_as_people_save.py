@@ -95,6 +95,12 @@ def test_aligned_names_may_have_spaces_and_single_spaces_may_leave_a_gap(read):
     np.testing.assert_array_equal(read("id a b\np  2\nq 3 4\n"), [[np.nan, 2], [3, 4]])
 
 
+@pytest.mark.parametrize("ending", ["png", "xlsx", "parquet", "nc", "npy"])
+def test_a_picture_is_called_so_under_any_ending(read, ending):
+    with pytest.raises(trilode.TrilodeError, match=r"this is a picture \(PNG\)"):
+        read(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", f"a.{ending}")
+
+
 def test_a_last_row_may_have_a_name_like_a_comment(read):
     assert read("id,a,b\n#1,1,2\n#2,3,4\n").values.tolist() == [[1, 2], [3, 4]]
 
@@ -149,6 +155,7 @@ def test_dates_in_any_spelling_are_the_same_dates_in_order(read, spelling):
         (WIDE + "x,1,2,3,4,5\n", "line 5 has 6 fields"),
         ("id;a;b\np;1,234;5\nq;2,500;6\n", "line 2, column 'a'.*decimals or thousands"),
         ("id;a;b\np;1.234;12\nq;980;600\n", "line 2: the point in '1.234'"),
+        ("id\ta\tb\n" + "p\t1.234\t12\nq\t980\t2.600\n" * 4, "line 2: the point in '1.234'"),
         ("id,a,b\np,ND,1\nq,ND,2\nr,1.5,3\n", "line 2, column 'a': 'ND'"),
         (
             "well,date,value\na,03/02/2024,1\na,01/02/2024,2\na,02/03/2024,3\n",

@@ -243,7 +243,7 @@ def test_a_frame_of_numbers_is_read_as_its_file_is_unless_its_columns_have_no_na
     frame = pd.DataFrame([[1, 1, 5], [1, 2, 6], [2, 1, 7], [2, 2, 8]], columns=["id", "t", "y"])
     assert trilode.read(frame).values.tolist() == [[5, 6], [7, 8]]
     xr.testing.assert_identical(trilode.read(frame), read(frame.to_csv(index=False)))
-    assert trilode.read(frame, axes="row,column").shape == (4, 3)
+    assert trilode.read(frame, value="id:y").shape == (4, 3)
     assert trilode.read(pd.DataFrame(frame.to_numpy())).shape == (4, 3)
 
 
@@ -266,6 +266,11 @@ def test_genes_come_first_and_time_last_in_any_order_of_columns(read):
 def test_a_header_of_two_rows(read, header):
     data = read(header + "g1,1.5,2,3,4\ng2,5,6,7,8\n")
     assert (data.dims, data.time.values.tolist()) == (("gene", "condition", "time"), [0, 10])
+    assert data.values.tolist() == [[[1.5, 2], [3, 4]], [[5, 6], [7, 8]]]
+
+
+def test_a_second_header_may_be_words_with_no_name(read):
+    data = read(",heat,heat,cold,cold\n,early,late,early,late\ng1,1.5,2,3,4\ng2,5,6,7,8\n")
     assert data.values.tolist() == [[[1.5, 2], [3, 4]], [[5, 6], [7, 8]]]
 
 

@@ -66,6 +66,7 @@ def both(read):
         (GENES, COUNTS, PLAIN, {"Gesamt": COUNTS.sum(axis=1)}),
         (GENES | {"row mean": REAL.mean(axis=1).round(2)}, REAL, PLAIN, {"max": REAL.max(axis=1)}),
         (SERIAL | {"weight": WEIGHT, "sex": SEX}, STATES, numbered("{}"), {"born": 2000 - AGE}),
+        ({"person": SERIAL["id"], "sex": SEX}, STATES + 1, numbered("{}"), {}),
         (SERIAL | {"sex": SEX}, STATES, numbered("m{}"), {}),
         (SERIAL | {"bmi": WEIGHT}, REAL, numbered("week_{}"), {}),
         (SERIAL | {"age": AGE}, REAL, numbered("{} h"), {}),
@@ -174,6 +175,18 @@ def test_a_gene_with_a_suspect_name_stays(read, name):
     assert len(read(with_rows(COUNTS, above=[[name, *range(8)]]))) == N + 1
 
 
+def test_rows_that_are_named_alike_stay(read):
+    assert len(read("who,a,b\nGroup A,1,7\nGroup B,3,4\nGroup C,5,6\nGroup D,2,2\n")) == 4
+
+
+def test_the_names_may_come_last_and_a_row_may_give_the_units(read):
+    table = with_rows(REAL, above=[["time", *range(8)]])
+    moved = "".join("{2}\t{0}\n".format(*line.partition("\t")) for line in table.splitlines())
+    with_units = table.replace("\n", "\n" + "\tmg/l" * 8 + "\n", 1)
+    for other in (moved, with_units):
+        xr.testing.assert_identical(read(other), read(table))
+
+
 def test_totals_among_the_labels_of_a_long_table_are_left_out(read):
     sales = {"north": [1, 2, 4], "south": [10, 20, 50], "Total": [11, 22, 54]}
     rows = (f"{k},{2020 + n},{v}\n" for k in sales for n, v in enumerate(sales[k]))
@@ -204,7 +217,7 @@ def padded(values, filler, side=1):
 @pytest.mark.parametrize("side", [1, -1])
 @pytest.mark.parametrize(
     ("values", "filler"),
-    [(WORDS, "%"), (WORDS, "*"), (WORDS, "<PAD>"), (STATES, "%"), (STATES, "-1"), (REAL, "-999")],
+    [(WORDS, "%"), (WORDS, "-"), (WORDS, "<PAD>"), (STATES, "%"), (STATES, "-1"), (REAL, "-999")],
 )
 def test_padding_is_missing(read, values, filler, side):
     table, filled = padded(values, filler, side)
@@ -213,6 +226,11 @@ def test_padding_is_missing(read, values, filler, side):
     np.testing.assert_array_equal(
         cells, np.where(filled, "" if values is WORDS else np.nan, values)
     )
+
+
+def test_padding_in_a_long_table_is_missing(read):
+    data = read("id,month,value\na,1,job\na,2,%\na,3,%\nb,1,idle\nb,2,job\nb,3,job\n")
+    assert cells_of(data).tolist() == [["job", "", ""], ["idle", "job", "job"]]
 
 
 def test_a_last_state_and_a_sign_within_a_series_are_no_padding(read):

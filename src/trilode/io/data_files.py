@@ -5,7 +5,7 @@ from pathlib import Path
 import xarray as xr
 
 from trilode.io.arrange import arranged
-from trilode.io.files import about, ending_of, is_store
+from trilode.io.files import about, ending_of, is_store, naming_media
 from trilode.io.reading import Reading
 from trilode.model.errors import TrilodeError
 
@@ -23,7 +23,7 @@ _REFUSED = {
 
 def read_data(path: Path, reading: Reading) -> xr.DataArray:
     """Follow every option but `prepare`."""
-    with about(path):
+    with about(path), naming_media(path):
         path.stat()
         ending = ending_of(path)
         if ending in _REFUSED and not path.is_dir():

@@ -75,28 +75,47 @@ def _check_unpacked(size: int, packed: int) -> None:
 def read_bytes(path: Path) -> bytes:
     """Read a text file as UTF-8, unpacked if it is gzipped, with a line feed to end each line."""
     saved = _unpacked(path)
-    content = saved if saved.isascii() else _as_utf8(saved, path.name)
+    content, encoding = (saved, None) if saved.isascii() else as_utf8(saved)
     if b"\0" in content[: 2**16] or content.startswith(b"%PDF-"):
-        raise TrilodeError(f"this is {binary_kind(saved) or 'a binary file'}, not text")
+        kind = _binary_kind(saved)
+        advice = "" if kind else "; if it is meant to be, save it as UTF-8"
+        raise TrilodeError(f"this is {kind or 'a binary file'}, not text{advice}")
+    if encoding == "cp1252":
+        tell(f"{path.name} is not UTF-8, so it is read as Windows-1252")
     return content if b"\n" in content else content.replace(b"\r", b"\n")
 
 
-def _as_utf8(content: bytes, name: str) -> bytes:
-    """Content that no encoding fits stays as it is, and its reader names the faulty line."""
+def as_utf8(content: bytes) -> tuple[bytes, str | None]:
+    """Give the content as UTF-8, and the encoding that it had.
+
+    Content that no encoding fits stays as it is, and its reader names the faulty line.
+    """
     from charset_normalizer import from_bytes
 
     fits = from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     best = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
-    if best is None or best.encoding == "utf_8":
-        return content
-    if best.encoding == "cp1252" and b"\0" not in content:
-        tell(f"{name} is not UTF-8, so it is read as Windows-1252")
-    return str(best).encode()
+    if best is None:
+        return content, None
+    return content if best.encoding == "utf_8" else str(best).encode(), best.encoding
 
 
-def binary_kind(content: bytes) -> str | None:
+@contextmanager
+def naming_media(path: Path) -> Iterator[None]:
+    """Around a reader: if the file that it refuses is a picture or the like, say that instead."""
+    try:
+        yield
+    except TrilodeError as error:
+        if path.is_file():
+            with path.open("rb") as file:
+                kind = _binary_kind(file.read(2**13)) or ""
+            if kind.startswith(tuple(_MEDIA.values())) and kind not in str(error):
+                raise TrilodeError(f"this is {kind}, not data") from None
+        raise
+
+
+def _binary_kind(content: bytes) -> str | None:
     """Say what a file is by its first bytes, as in "a picture (PNG)"."""
     import filetype
 

@@ -1,6 +1,6 @@
 """pandas and Polars DataFrames, which are read as the same table in a file would be."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import polars as pl
 import xarray as xr
 
 from trilode.io.reading import Reading
+from trilode.io.tables.block import Block
 from trilode.io.tables.interpret import interpret
 from trilode.io.tables.labels import factorise
 from trilode.io.tables.samples import SAMPLE, by_factors
@@ -30,7 +31,7 @@ def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Re
         raise TrilodeError("the DataFrame is empty")
     if frame.columns.nlevels > 1:
         return _from_levels(frame, reading), Reading()
-    index, types = frame.index, set(frame.dtypes)
+    index, types = frame.index, set(frame.dtypes.tolist())
     numeric = all(dtype.kind in "biuf" for dtype in types) and not reading.categories
     nameless = isinstance(frame.columns, pd.RangeIndex) and index.nlevels == 1
     if numeric and nameless and not (reading.axes or reading.value or reading.ignore):
@@ -42,10 +43,9 @@ def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Re
         )
         names = [] if counts else [""]
     levels = _columns(index.to_frame(name=range(index.nlevels))) if names else []
-    if numeric and any(dtype.kind == "b" for dtype in types):
-        frame = frame.astype(float)
-    header = [*names, *map(str, frame.columns)]
-    data, reading = _interpreted(header, levels + _columns(frame), len(names), reading)
+    header = [*names, *map(str, frame.columns.tolist())]
+    columns = _block(levels, frame) if numeric else levels + _columns(frame)
+    data, reading = _interpreted(header, columns, len(names), reading)
     title = frame.columns.name
     if title and DIMS[1] in data.dims and not reading.axes and str(title) not in data.coords:
         data = data.rename({DIMS[1]: str(title)})
@@ -53,7 +53,7 @@ def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Re
 
 
 def _interpreted(
-    header: list[str], columns: list[pl.Series], levels: int, reading: Reading
+    header: list[str], columns: Sequence[pl.Series], levels: int, reading: Reading
 ) -> tuple[xr.DataArray, Reading]:
     """Empty rows stay, so that the results line up with the frame."""
     header = [normal_form(name).strip() for name in header]
@@ -87,23 +87,31 @@ def _from_levels(frame: pd.DataFrame, reading: Reading) -> xr.DataArray:
     return by_factors(as_data(_matrix(flat)), factors, reading)
 
 
-def _columns(frame: pd.DataFrame) -> list[Any]:
-    """As Polars series, without the PyArrow that Polars' own conversion needs."""
-    if set(frame.dtypes) == {np.dtype(float)}:  # One block is far quicker than column by column.
-        return pl.DataFrame(frame.to_numpy(), orient="row", nan_to_null=True).get_columns()
-    columns = []
-    for _, cells in frame.items():  # noqa: PERF102 (a DataFrame is no dictionary)
-        if cells.dtype.kind in "iuf":
-            plain = cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
-            columns.append(pl.Series(plain, nan_to_null=True))
-        elif cells.dtype.kind in "mM":
-            columns.append(pl.Series(cells.to_numpy(f"{cells.dtype.kind}8[us]")))
-        else:
-            codes, labels = pd.factorize(cells)
-            texts = pl.Series([None, *map(str, labels)], dtype=pl.String).gather(codes + 1)
-            if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
-                texts = texts.cast(pl.Enum([str(label) for label in cells.dtype.categories]))
-            elif isinstance(cells.dtype, pd.CategoricalDtype):
-                texts = texts.cast(pl.Categorical)
-            columns.append(texts)
-    return columns
+def _block(levels: list[pl.Series], frame: pd.DataFrame) -> Block:
+    """Among numbers, true and false are 1 and 0."""
+
+    def column(at: int) -> pl.Series:
+        cells = frame.iloc[:, at]
+        return _series(cells.astype(float) if cells.dtype.kind == "b" else cells)
+
+    return Block(levels, frame.to_numpy(float, na_value=np.nan), column)
+
+
+def _columns(frame: pd.DataFrame) -> list[pl.Series]:
+    return [_series(cells) for _, cells in frame.items()]
+
+
+def _series(cells: pd.Series) -> pl.Series:
+    """Convert a column without the PyArrow that Polars' own conversion needs."""
+    if cells.dtype.kind in "iuf":
+        plain = cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
+        return pl.Series(plain, nan_to_null=True)
+    if cells.dtype.kind in "mM":
+        return pl.Series(cells.to_numpy(f"{cells.dtype.kind}8[us]"))
+    codes, labels = pd.factorize(cells)
+    texts = pl.Series([None, *map(str, labels.tolist())], dtype=pl.String).gather(codes + 1)
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        return texts
+    if cells.dtype.ordered:
+        return texts.cast(pl.Enum([str(label) for label in cells.dtype.categories]))
+    return texts.cast(pl.Categorical)

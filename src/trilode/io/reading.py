@@ -87,7 +87,7 @@ def find(name: str, known: Sequence[str]) -> int | None:
     """Where a name stands, whatever its letter case and padding."""
     if name in known:
         return known.index(name)
-    folded = [normal_form(other).casefold() for other in known]
+    folded = [other.casefold() for other in known]
     wanted = normal_form(name).strip().casefold()
     return folded.index(wanted) if wanted in folded else None
 

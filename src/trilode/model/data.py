@@ -127,9 +127,9 @@ def alphabet_attrs(symbols: Sequence[str], *, ordered: bool) -> dict[str, Any]:
 
 
 def natural_order(text: str) -> list[tuple[int, int | str]]:
-    """A sort key that puts s2 before s10."""
+    """A sort key that puts s2 before s10. The text itself decides between s7 and s007."""
     parts = re.findall(r"([0-9]{1,18})|([^0-9]+)", text)
-    return [(0, int(digits)) if digits else (1, rest) for digits, rest in parts]
+    return [(0, int(digits)) if digits else (1, rest) for digits, rest in parts] + [(-1, text)]
 
 
 def check_shape(shape: Sequence[int]) -> None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-NO_BREAK_SPACES = "[\N{NO-BREAK SPACE}\N{FIGURE SPACE}\N{NARROW NO-BREAK SPACE}]"
+_NO_BREAK_SPACES = "[\N{NO-BREAK SPACE}\N{FIGURE SPACE}\N{NARROW NO-BREAK SPACE}]"
 _NO_NAME = re.compile(r"[-?.\s]*|--.*|NA|N/A|#N/A|nan|NaN|null|NULL|None")
 _CONTROL = re.compile(
     r"(?i)control|(?<![a-z])(blank|empty|buffer|spike[ _-]?in|unknown|unannotated)(?![a-z])"
@@ -15,7 +15,7 @@ def normal_form(text: str) -> str:
     """Write a label with plain spaces and composed letters, as it looks the same either way."""
     if text.isascii():
         return text
-    return re.sub(NO_BREAK_SPACES, " ", unicodedata.normalize("NFC", text))
+    return re.sub(_NO_BREAK_SPACES, " ", unicodedata.normalize("NFC", text))
 
 
 def is_placeholder(label: object) -> bool:

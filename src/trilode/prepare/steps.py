@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trilode.model.arrays import Array, Floats, group_means
-from trilode.model.blocks import Blocks
-from trilode.model.data import MISSING_CODE, Layout, alphabet_attrs
+from trilode.model.data import Layout, alphabet_attrs
 from trilode.model.errors import TrilodeError, note, suggest, tell
 from trilode.model.names import is_placeholder, names_no_gene
 from trilode.prepare.alignment import aligned
 from trilode.prepare.binning import BINS, bin_edges, binned
+from trilode.prepare.missing import without_symbols
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -188,20 +188,13 @@ def _align(data: xr.DataArray, words: list[str]) -> xr.DataArray:
 def _missing(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     if not words:
         raise TrilodeError("say which value stands for a missing cell, as in missing=0")
-    if not Layout.of(data).symbolic:
-        try:
-            codes = list(map(float, words))
-        except ValueError:
-            raise TrilodeError(f"the data holds numbers, and not {', '.join(words)}") from None
-        return data.where(~data.isin(codes))
-    blocks = Blocks.of(data).with_shared_alphabet()
-    before = blocks.layout.alphabets[0]
-    if unknown := [word for word in words if word not in before]:
-        raise TrilodeError(f"there is no symbol {unknown[0]!r}; {suggest(unknown[0], before)}")
-    after = [symbol for symbol in before if symbol not in words]
-    layout = replace(blocks.layout, attrs={**blocks.layout.attrs, "alphabet": after})
-    moved = [after.index(symbol) if symbol in after else MISSING_CODE for symbol in before]
-    return layout.holding(np.array([*moved, MISSING_CODE], layout.dtype)[blocks.read(slice(None))])
+    if Layout.of(data).symbolic:
+        return without_symbols(data, words)
+    try:
+        numbers = list(map(float, words))
+    except ValueError:
+        raise TrilodeError(f"the data holds numbers, and not {', '.join(words)}") from None
+    return data.where(~data.isin(numbers))
 
 
 STEPS = {

@@ -17,11 +17,12 @@ from trilode.app.viewer import Viewer
 from trilode.app.widgets import div, heading, table, tiles
 from trilode.app.workspace import Found, Source
 from trilode.generators.planted.spec import AXES
-from trilode.io.files import ending_of
+from trilode.io.files import as_utf8, ending_of
 from trilode.io.reading import Reading, listing
 from trilode.model.data import shape_text
 from trilode.model.errors import SettingError
 
+_PREVIEW_BYTES = 10**5
 _HINTS = {
     "axes": "The columns or factors for the axes, in order; a+b folds two.",
     "value": "The columns of values, as in 15:30, or the array.",
@@ -177,7 +178,11 @@ def _first_lines(path: Path) -> str:
     if ending_of(path) not in (".csv", ".tsv", ".txt", ".tab") or path.suffix.lower() == ".gz":
         return ""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return "\n".join(line[:300] for line in islice(file.read(10**5).splitlines(), 6))
+        with path.open("rb") as file:
+            start = file.read(_PREVIEW_BYTES)
     except OSError:  # reading it has said why
         return ""
+    if len(start) == _PREVIEW_BYTES:  # A letter must not be cut in two.
+        start = start.rpartition(b"\n")[0] or start
+    text = as_utf8(start)[0].decode("utf-8-sig", "replace")
+    return "\n".join(line[:300] for line in islice(text.splitlines(), 6))

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from trilode.io.tables.block import Block
 from trilode.io.tables.formulas import SHEET_ERROR, means_missing, unescape
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array, Floats, Indices
@@ -28,28 +29,30 @@ _LABEL_COLUMNS = 50
 
 def survey(table: Table, most: int = 2000) -> list[Kind]:
     """What each column mostly holds, judging by `most` of its rows. Parsing checks the rest."""
-    count = min(len(table), max(20, _SURVEY_CELLS // len(table.columns)), most)
-    rows = pl.Series(spread_over(len(table), count))
-    kinds: list[Kind] = ["text"] * len(table.columns)
-    written = []
-    for i, column in enumerate(table.columns):
-        dtype = column.dtype
-        if dtype.is_float():
-            # Only the first columns can be labels, and only for those does the difference matter.
-            whole = i < _LABEL_COLUMNS and not (column.gather(rows).fill_nan(None) % 1 != 0).any()
-            kinds[i] = "whole" if whole else "real"
-        elif dtype.is_numeric():
-            kinds[i] = "whole"
-        elif dtype.base_type() in (pl.String, pl.Categorical, pl.Null):
+    rows = spread_over(len(table), min(max(20, _SURVEY_CELLS // len(table.columns)), most))
+    kinds: list[Kind] = ["real"] * len(table.columns)
+    typed = table.columns.n_labels if isinstance(table.columns, Block) else len(kinds)
+    floats, written = list(range(typed, min(len(kinds), _LABEL_COLUMNS))), []
+    for i in range(typed):
+        dtype = table.columns[i].dtype
+        if not dtype.is_float():
+            kinds[i] = "whole" if dtype.is_numeric() else "text"
+        elif i < _LABEL_COLUMNS:  # It matters only where labels may stand.
+            floats.append(i)
+        if dtype.base_type() in (pl.String, pl.Categorical, pl.Null):
             written.append(i)
+    if floats:
+        sample = sample_numbers(table, floats, rows)
+        for i, fractions in zip(floats, (np.floor(sample) < sample).sum(axis=0), strict=True):
+            kinds[i] = "real" if fractions else "whole"
     if written:
-        cells = pl.concat(table.columns[i].gather(rows).cast(pl.String) for i in written)
-        cells = cells.rechunk().str.strip_chars().fill_null("")
-        like = cells.str.contains(_NUMBER_LIKE) & ~cells.str.contains(_DOTTED_DATE)
+        cells = _gathered(table, written, rows).fill_null("")
+        like = (cells.str.contains(_NUMBER_LIKE) & ~cells.str.contains(_DOTTED_DATE)).to_numpy()
         # "Inf" may be a number or a word, so the other cells decide.
-        telling = ~(_is_missing_number(cells) | cells.str.contains(_INFINITE))
-        masks = telling, like, like & cells.str.contains(r"[.,]\d*[1-9]")
-        counts = (mask.to_numpy().reshape(-1, count).sum(axis=1) for mask in masks)
+        words, telling = cells.filter(~like), like.copy()
+        telling[~like] = ~(_is_missing_number(words) | words.str.contains(_INFINITE)).to_numpy()
+        masks = telling, like, like & cells.str.contains(r"[.,]\d*[1-9]").to_numpy()
+        counts = (mask.reshape(-1, len(rows)).sum(axis=1) for mask in masks)
         for i, present, numbers, fractions in zip(written, *counts, strict=True):
             if not present and not _has_text(table.columns[i]):
                 kinds[i] = "empty"
@@ -63,18 +66,42 @@ def spread_over(length: int, most: int) -> Indices:
     return np.linspace(0, length - 1, min(length, most)).astype(np.int64)
 
 
+def sample_cells(table: Table, columns: Sequence[int], rows: Indices) -> pl.Series:
+    """Give these cells as text, column after column."""
+    return _gathered(table, columns, rows).str.strip_suffix(".0")
+
+
 def sample_texts(table: Table, columns: Sequence[int], rows: Indices) -> pl.Series:
-    """Give these cells as text, column after column, with null for those that are missing."""
-    picks = pl.Series(rows)
-    cells = pl.concat(as_text(table.columns[i].gather(picks)) for i in columns).str.strip_chars()
+    """This is `sample_cells`, with null for every word that means a missing number."""
+    cells = sample_cells(table, columns, rows)
     return cells.set(_is_missing_number(cells).fill_null(False), None)
 
 
 def sample_numbers(table: Table, columns: Sequence[int], rows: Indices) -> Floats:
     """Take a quick look at rows x columns. Whatever is not a plain number is NaN."""
-    cells = sample_texts(table, columns, rows).str.replace_many({",": ".", "\N{MINUS SIGN}": "-"})
-    numbers = cells.cast(pl.Float64, strict=False).to_numpy().reshape(len(columns), -1).T
+    numbers = _from_block(table, columns, rows)
+    if numbers is None and not _untyped(table, columns):
+        numbers = _picked(table, columns, rows).to_numpy().astype(float)
+    elif numbers is None:
+        cells = _gathered(table, columns, rows).str.replace_many({",": ".", "\N{MINUS SIGN}": "-"})
+        numbers = cells.cast(pl.Float64, strict=False).to_numpy().reshape(len(columns), -1).T
     return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _picked(table: Table, columns: Sequence[int], rows: Indices) -> pl.DataFrame:
+    """One frame is gathered several times faster than its columns are one by one."""
+    return pl.DataFrame({str(n): table.columns[i] for n, i in enumerate(columns)})[rows]
+
+
+def _gathered(table: Table, columns: Sequence[int], rows: Indices) -> pl.Series:
+    texts = _picked(table, columns, rows).cast(pl.String).get_columns()
+    return pl.concat(texts, rechunk=True).str.strip_chars()
+
+
+def _from_block(table: Table, columns: Sequence[int], rows: Indices | slice) -> Floats | None:
+    if not isinstance(table.columns, Block):
+        return None
+    return table.columns.numbers(columns, rows)
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -102,6 +129,8 @@ def _end_to_end(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]
 
 def read_numbers(table: Table, columns: Sequence[int]) -> Floats:
     """Rows x columns. A cell that is neither a number nor missing is refused."""
+    if (numbers := _from_block(table, columns, slice(None))) is not None:
+        return numbers
     return _numbers(table, columns, _untyped(table, columns))
 
 

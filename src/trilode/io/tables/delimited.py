@@ -46,8 +46,8 @@ def parse(content: bytes, first_line: int = 1) -> Table:
     header, start = find_header([record.fields for record in head], width)
     if start == len(head):
         raise TrilodeError("the table has a header but no rows")
-    if separator == ";":
-        _refuse_doubtful_points(head[start:], first_line)
+    if separator in ";\t":
+        _refuse_doubtful_points(head[start:], first_line, least=1 if separator == ";" else 8)
     skipped = head[start].first_line - 1
     types = _likely_types([record.fields for record in head[start:]], width)
     frame = _frame(content, separator, skipped, types)
@@ -132,18 +132,21 @@ def _best_separator(content: bytes) -> tuple[int, str, int, list[_Record]]:
     return best
 
 
-def _refuse_doubtful_points(rows: list[_Record], first_line: int) -> None:
-    """Where semicolons separate, the 1.234 above a 980 is as likely to be a thousand."""
-    pointed = [
-        (r, i) for r in rows for i, cell in enumerate(r.fields) if re.search(r"\d[.,]\d", cell)
-    ]
-    if all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", row.fields[i]) for row, i in pointed):
-        for row, i in pointed[:50]:
-            if any(re.fullmatch(r"-?\d{1,3}", "".join(other.fields[i : i + 1])) for other in rows):
-                raise TrilodeError(
-                    f"line {first_line + row.first_line - 1}: the point in {row.fields[i]!r} could "
-                    "be for decimals or thousands; save the table with commas between its columns"
-                )
+def _refuse_doubtful_points(rows: list[_Record], first_line: int, least: int) -> None:
+    """The 1.234 above a 980 may be a thousand, if `least` or more points all stand like that."""
+    pointed = []
+    for row in rows:
+        for i, cell in enumerate(row.fields[:_NARROW]):
+            if re.fullmatch(r"[-+]?[\d.]*\d[.,]\d+", cell):
+                if not re.fullmatch(r"-?[1-9]\d{0,2}(\.\d{3})+", cell):
+                    return
+                pointed.append((row, i))
+    for row, i in pointed[:50] if len(pointed) >= least else ():
+        if any(re.fullmatch(r"-?[1-9]\d{0,2}", "".join(other.fields[i : i + 1])) for other in rows):
+            raise TrilodeError(
+                f"line {first_line + row.first_line - 1}: the point in {row.fields[i]!r} could "
+                "be for decimals or thousands; save the table with commas between its columns"
+            )
 
 
 def _likely_types(rows: list[list[str]], width: int) -> list[pl.DataType]:

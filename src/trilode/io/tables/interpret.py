@@ -6,6 +6,7 @@ from trilode.io.reading import Reading, axis_groups, find, listing, positions
 from trilode.io.tables import keys, long, wide
 from trilode.io.tables.cells import Kind, survey
 from trilode.io.tables.long import VARIABLE
+from trilode.io.tables.padding import without_padding_symbols
 from trilode.io.tables.series import series_among
 from trilode.io.tables.side_columns import descriptions
 from trilode.io.tables.table import Table, is_identifier, names_genes
@@ -44,16 +45,18 @@ def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
     as_matrix = is_gct or (
         find(DIMS[1], reading.axes) is not None and find(DIMS[1], table.header) is None
     )
-    if not as_matrix and (reading.axes or not _has_a_row_per_name(table, kinds, values)):
+    if not as_matrix and (
+        reading.axes or 0 in ignored or not _has_a_row_per_name(table, kinds, values)
+    ):
         kept = [
             i
             for i in range(len(kinds))
-            if i not in ignored and not _numbers_rows(table, i, reading)
+            if i in values or (i not in ignored and not _numbers_rows(table, i, reading))
         ]
         lean = table if len(kept) == len(kinds) else table.only(kept)
-        own = [kept.index(i) for i in values if i in kept]
+        own = [kept.index(i) for i in values]
         if kept and (data := _as_long(lean, [kinds[i] for i in kept], own, reading)) is not None:
-            data = data if reading.select else without_totals(data)
+            data = without_padding_symbols(data if len(values) > 1 else without_totals(data))
             return data, reading.without("axes", "value", "average")
     data = _as_matrix(table, kinds, values, ignored, as_it_stands=as_matrix, reading=reading)
     return (

@@ -95,7 +95,7 @@ def find_keys(table: Table, kinds: Sequence[Kind]) -> list[int] | None:
 def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
     """Columns with a label in nearly every row, and each label in several."""
     chosen: list[int] = []
-    for i in columns[: 4 * _MOST_CANDIDATES]:
+    for i in sorted(columns[: 4 * _MOST_CANDIDATES], key=lambda i: _is_measured(table, kinds, i)):
         if kinds[i] == "empty" or (kinds[i] == "real" and not _may_label(table, i)):
             continue
         axis = table.axis(i)
@@ -104,6 +104,11 @@ def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[Kind]) -> 
         if fits and not any(axis.mirrors(table.axis(other)) for other in chosen):
             chosen.append(i)
     return sorted(sorted(chosen, key=lambda i: kinds[i] != "text")[:_MOST_CANDIDATES])
+
+
+def _is_measured(table: Table, kinds: Sequence[Kind], column: int) -> bool:
+    """Fractions that are no times are the last choice for an axis."""
+    return kinds[column] == "real" and not is_time_name(table.header[column])
 
 
 def _may_label(table: Table, column: int) -> bool:
@@ -142,6 +147,9 @@ def _only_key(
     # Counts can tell the rows apart too, but they do not fill a grid as well as labels do.
     best = max((_fill(table, keys) for keys in found), default=0)
     found = [keys for keys in found if _fill(table, keys) > best / 2]
+    found = [
+        keys for keys in found if not any(_is_measured(table, kinds, i) for i in keys)
+    ] or found
     if len(found) > 1:
         readings = " or ".join(",".join(table.header[i] for i in keys) for keys in found[:3])
         raise ask_for_axes(table, f"the axes could be {readings}")

@@ -14,7 +14,7 @@ from trilode.io.tables import dates, times
 from trilode.io.tables.formulas import unescape
 from trilode.model.arrays import Array, Indices, Mask
 from trilode.model.errors import TrilodeError, note
-from trilode.model.names import NO_BREAK_SPACES
+from trilode.model.names import normal_form
 from trilode.model.solution import plain_labels
 
 EMPTY = -1
@@ -145,12 +145,9 @@ def factorise(name: str, column: pl.Series, escaped: bool = False) -> Axis:
     if pooled.has_nulls():
         pooled = (pooled.cast(pl.Int32) + 1).fill_null(0)
     first = pooled.arg_unique()
-    written = column.gather(first).cast(pl.String).str.strip_chars().replace("", None)
-    if written.str.len_bytes().sum() > written.str.len_chars().sum():
-        written = written.str.normalize("NFC").str.replace_all(NO_BREAK_SPACES, " ")
-    texts = written.to_numpy()
-    if escaped:
-        texts = np.array([text and unescape(text) for text in texts.tolist()], object)
+    written = ((text or "").strip() for text in column.gather(first).to_list())
+    spelt = (normal_form(unescape(text) if escaped else text) or None for text in written)
+    texts = np.fromiter(spelt, object, len(first))
     codes, labels = pd.factorize(texts)
     keys = pooled.gather(first).to_numpy()
     lookup = np.empty(int(keys.max()) + 1, np.int16 if len(labels) < 2**14 else np.int32)

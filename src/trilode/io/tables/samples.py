@@ -10,9 +10,16 @@ import numpy as np
 import xarray as xr
 
 from trilode.io.reading import Reading, axis_groups, find, listing, position, positions
-from trilode.io.tables.cells import as_text, read_cells, survey
+from trilode.io.tables.cells import read_cells, survey
 from trilode.io.tables.design import from_indicators
-from trilode.io.tables.labels import EMPTY, Axis, joined, joined_in_order, note_near_twins
+from trilode.io.tables.labels import (
+    EMPTY,
+    Axis,
+    joined,
+    joined_in_order,
+    label_texts,
+    note_near_twins,
+)
 from trilode.io.tables.side_columns import by_name
 from trilode.io.tables.side_rows import without_side_rows
 from trilode.io.tables.table import Table, is_identifier
@@ -23,7 +30,6 @@ from trilode.model.arrays import Indices, group_means
 from trilode.model.blocks import Blocks
 from trilode.model.data import DIMS, MISSING_CODE, Layout, check_shape
 from trilode.model.errors import TrilodeError, note, tell
-from trilode.model.names import normal_form
 
 SAMPLE = "sample"
 """The factor that tells all samples apart."""
@@ -36,19 +42,20 @@ _SUBJECT = re.compile(_NUMBERED.format("individual|subject|patient|donor|animal"
 def with_sheet(table: Table, sheet: Table, reading: Reading) -> xr.DataArray:
     """A wide table, and a sheet with a row for each of its samples, be they columns or rows."""
     key, places = _matched(sheet, table.header)
-    names = as_text(table.columns[0]).str.strip_chars().fill_null("")
-    in_rows = False
+    known, in_rows = table.header, False
     if np.count_nonzero(places != EMPTY) < min(len(sheet), len(table)):
-        row_key, rows = _matched(sheet, [normal_form(name) for name in names])
+        turned = _names_first(table)
+        names = label_texts(turned.axis(0).per_row())
+        row_key, rows = _matched(sheet, names)
         if in_rows := len(set(rows) - {EMPTY}) > max(1, len(set(places) - {EMPTY})):
-            key, places = row_key, rows
+            table, known, key, places = turned, names, row_key, rows
     present = places != EMPTY
     if not present.any():
         raise TrilodeError(
             f"the sample sheet names none of its columns ({listing(table.header, 6)}) and none of "
-            f"its rows ({listing(names.head(7).to_list(), 6)})"
+            f"its rows ({listing(_names_first(table).axis(0).texts, 6)})"
         )
-    chosen, known = places[present].tolist(), names.to_list() if in_rows else table.header
+    chosen = places[present].tolist()
     counts, uses = Counter(known), Counter(chosen)
     if twice := [known[i] for i in chosen if uses[i] > 1 or counts[known[i]] > 1]:
         raise TrilodeError(f"the sample {twice[0]!r} stands twice in the table or sheet")
@@ -64,6 +71,13 @@ def with_sheet(table: Table, sheet: Table, reading: Reading) -> xr.DataArray:
         factors, samples = design
         data = data[:, samples]
     return by_factors(data, factors, reading.without("ignore"))
+
+
+def _names_first(table: Table) -> Table:
+    """Move the column that is called like an id, if there is one, to the front."""
+    columns = range(len(table.header))
+    names = next((i for i in columns if is_identifier(table.header[i])), 0)
+    return table.only([names, *(i for i in columns if i != names)]) if names else table
 
 
 def _matched(sheet: Table, names: list[str]) -> tuple[int, Indices]:
@@ -90,7 +104,7 @@ def _samples_in_columns(table: Table, chosen: list[int]) -> xr.DataArray:
         note(f"left out {len(unlisted)} columns that the sheet lacks: {listing(unlisted, 6)}")
     if named:
         table, _ = without_side_rows(table, kinds, chosen)
-    name, coords = row_coordinates(table, 0 if named else None, sorted(beside))
+    name, coords = row_coordinates(table, named, sorted(beside))
     values, attrs = read_cells(table, chosen)
     return without_totals(Layout(values.shape, (name, SAMPLE), coords, attrs).holding(values))
 
@@ -128,7 +142,7 @@ def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
     rows = str(table.columns[0][1]) if alone else "" if table.header[0] else corner
     names = [f"{a} {b}" for a, b in zip(upper, lower, strict=True)]
     body = replace(table.where(np.arange(len(table)) > alone), header=[rows, *names])
-    name, coords = row_coordinates(body, 0, [])
+    name, coords = row_coordinates(body, True, [])
     values, attrs = read_cells(body, range(1, len(names) + 1))
     coords[SAMPLE] = (SAMPLE,), np.array(names, object)
     data = Layout(values.shape, (name, SAMPLE), coords, attrs).holding(values)

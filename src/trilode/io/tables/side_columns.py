@@ -66,7 +66,7 @@ def covariates(
     # With no name for the rows, they may well be genes.
     if series.timed and not of_genes and not (named and not table.header[0] and kinds[0] == "text"):
         return outside if len(outside) <= 4 * len(series.columns) else []
-    if not outside or len(outside) > min(len(series.columns), 2 * AT_EACH_END):
+    if not outside or len(outside) > min(len(series.columns), AT_EACH_END):
         return []
     rows = spread_over(len(table), _SAMPLE_ROWS)
     inside = [series.columns[i] for i in spread_over(len(series.columns), _SAMPLE_COLUMNS)]

@@ -15,7 +15,7 @@ from trilode.model.arrays import Array, Mask
 from trilode.model.errors import note, tell
 
 _DESIGN = re.compile(
-    r"(?i)(time.?(point)?|hour|minute|day|week|month|year|dose|batch|replicate|group|class|label|"
+    r"(?i)(time.?point|time|hour|minute|day|week|month|year|dose|batch|replicate|group|class|label|"
     r"condition|eweight|eorder)s?( ?[(\[].*|[_. ][a-z]{1,7})?"
 )
 _UNCOUNTED = (
@@ -74,8 +74,9 @@ def column_descriptions(rows: Table, columns: Sequence[int]) -> dict[str, Array]
 def _describes(table: Table, columns: list[int], names: pl.Series, row: int, leading: bool) -> bool:
     """Tell by its name, or by its being of another kind than the rows of data."""
     name = names[row]
-    if len(columns) > 1 and _DESIGN.fullmatch(name):
-        return True
+    if len(columns) > 1 and (design := _DESIGN.fullmatch(name)):
+        # "Group A" is a row of data if there is a "Group B".
+        return names.str.contains(rf"(?i)^{pl.escape_regex(design[1])}([\W_\d]|$)").sum() <= 1
     if not leading or len(columns) < 2:
         return False
     here = np.array([row])
@@ -83,7 +84,7 @@ def _describes(table: Table, columns: list[int], names: pl.Series, row: int, lea
     if np.isnan(own).all():
         words = sample_texts(table, columns, here).drop_nulls()
         return 2 * len(words) > len(columns) and not words.str.contains(r"^[<>]|^(?i)n\.?d").any()
-    if not re.fullmatch(r"\D*[a-z]\D*", name):
+    if not re.fullmatch(r"\D+", name) or name.isupper():
         return False
     # A plain word above identifiers, with whole numbers above fractions, is no gene.
     below = row + 1 + spread_over(len(table) - row - 1, _SAMPLE)

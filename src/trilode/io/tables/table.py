@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from trilode.io.reading import listing, position
-from trilode.io.tables.formulas import unescape
+from trilode.io.tables.formulas import means_missing, unescape
 from trilode.io.tables.labels import Axis, factorise
 from trilode.model.arrays import Indices, Mask
 from trilode.model.errors import TrilodeError, note
@@ -37,7 +37,7 @@ class NoRowsError(TrilodeError):
 @dataclass(frozen=True)
 class Table:
     header: list[str]
-    columns: list[pl.Series]
+    columns: Sequence[pl.Series]
     """Null for an empty cell."""
     lines: range | Indices
     """Where each row stands in the file, counting from 1."""
@@ -61,6 +61,12 @@ class Table:
             blank[blank] = _blank(column if blank.all() else column.filter(blank))
             if not blank.any():
                 break
+        first = int(blank.argmin())
+        # Under a header that repeats its names, such a row is a second header.
+        distinct = all(header[1:]) and len(set(header)) == len(header)
+        if distinct and not blank.all() and _gives_units(columns, first):
+            note("left out the row under the header, as it has no name and no number")
+            blank[first] = True
         if blank.all():
             raise TrilodeError("the table has a header but no rows")
         if blank.any():
@@ -109,7 +115,19 @@ class Table:
         return replace(self, columns=columns, lines=np.asarray(self.lines)[rows])
 
 
-def _is_footer(columns: list[pl.Series], row: int) -> bool:
+def _gives_units(columns: Sequence[pl.Series], row: int) -> bool:
+    """Tell whether a row has no name and no number, and its words all stand above numbers."""
+    if row + 1 == len(columns[0]) or str(columns[0][row] or "-").strip() not in ("", "-"):
+        return False
+    pairs = [(column[row], column[row + 1]) for column in columns]
+    words = [(str(cell).strip(), below) for cell, below in pairs if cell is not None]
+    return all(
+        not (is_number(cell) or means_missing(cell)) and is_number(str(below).strip())
+        for cell, below in words
+    )
+
+
+def _is_footer(columns: Sequence[pl.Series], row: int) -> bool:
     name = columns[0][row]
     if not isinstance(name, str):
         return False
@@ -201,5 +219,10 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
         return like_the_names_below or not (
             numbers == sorted(numbers) or (whole and fractions_below)
         )
+    for i, cell in enumerate(row):  # A word above numbers names their column.
+        under = [other[i] for other in below if any(other[i : i + 1])]
+        word = cell[:1].isalpha() and not means_missing(cell)
+        if word and len(under) > 2 and all(map(is_number, under)):
+            return False
     again = sum(any(o[i : i + 1] == [cell] for o in below) for i, cell in enumerate(row) if cell)
     return 2 * again >= len(named) and row not in below

@@ -25,7 +25,7 @@ def is_time_name(name: str) -> bool:
 
 def is_time_label(text: str) -> bool:
     """Tell whether a column's header is a time: a number, a date or a duration."""
-    plain = re.fullmatch(r"-?\d+([.,]\d+)?|[a-z]?(19|20)\d\d", text, re.IGNORECASE)
+    plain = re.fullmatch(r"-?\d+([.,]\d+)?(e[-+]\d+)?|[a-z]?(19|20)\d\d", text, re.IGNORECASE)
     return bool(plain) or dates.is_calendar_label(text) or durations.is_duration(text)
 
 

@@ -10,6 +10,7 @@ import xarray as xr
 
 from trilode.io.reading import Features, listing
 from trilode.io.tables import side_columns
+from trilode.io.tables.block import Block
 from trilode.io.tables.categories import (
     identifiers,
     is_declared_category,
@@ -18,7 +19,8 @@ from trilode.io.tables.categories import (
 )
 from trilode.io.tables.cells import Kind, read_numbers, survey
 from trilode.io.tables.labels import EMPTY, Axis
-from trilode.io.tables.series import Series, series_among, without_padding
+from trilode.io.tables.padding import without_padding
+from trilode.io.tables.series import Series, series_among
 from trilode.io.tables.side_rows import column_descriptions, without_side_rows
 from trilode.io.tables.table import Table, is_identifier
 from trilode.io.tables.times import is_time_name
@@ -54,18 +56,18 @@ def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
     steps, apart = np.diff(numbers), "whole" not in kinds[1:]
     if len(table) > 4 and (steps > 0).all():
         even = np.mean(steps == steps.min()) >= 0.5
-        if even or is_time_name(table.header[0]):
+        if (even and (apart or steps.min() == 1)) or is_time_name(table.header[0]):
             return True
     return apart and (is_time_name(table.header[0]) or side_columns.dwarfs_the_rest(table))
 
 
-def row_coordinates(table: Table, names: int | None, beside: Sequence[int]) -> tuple[str, Coords]:
-    """The name of the first axis; its labels, if a column has `names`; and the columns `beside`."""
-    name = ("" if names is None else table.header[names]) or DIMS[0]
+def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[str, Coords]:
+    """The name of the first axis; its labels, if it is `named`; and the columns `beside` them."""
+    name = (table.header[0] if named else "") or DIMS[0]
     name = DIMS[0] if name in (DIMS[1], "alphabet") else name
     coords: Coords = {}
-    if names is not None:
-        axis = table.axis(names)
+    if named:
+        axis = table.axis(0)
         coords[name] = (name,), axis.per_row()
         if repeats := int(np.count_nonzero(axis.codes != EMPTY)) - len(axis):
             note(f"{repeats:,} rows repeat an earlier name; `--prepare merge` averages them")
@@ -94,31 +96,43 @@ def matrix(
     columns = [i for i in range(named, len(kinds)) if i not in ignored]
     if not columns:
         raise TrilodeError("no column is left as data: each is ignored or names the rows")
+    if not (named or chosen) and (names := _naming_column(table, kinds, columns)) is not None:
+        order = [names, *(i for i in range(len(kinds)) if i != names)]
+        moved = [order.index(i) for i in ignored]
+        return matrix(table.only(order), [kinds[i] for i in order], True, moved)
     describing = None
     if named:
         body, describing = without_side_rows(table, kinds, columns)
         table, kinds = body, kinds if body is table else survey(body)
     series = series_among(table, columns)
-    if series and (unpadded := without_padding(table, series.columns)) is not table:
+    if series and (unpadded := without_padding(table, kinds, series.columns)) is not table:
         table, kinds = unpadded, survey(unpadded)
     beside = [] if chosen else _side_columns(table, kinds, columns, named, series)
     columns = sorted(set(columns) - set(beside))
-    names = 0 if named else None
-    if not named:
-        unique = (i for i in beside if len(table.axis(i)) == len(table))
-        names = next((i for i in unique if is_identifier(table.header[i])), None)
-    _say_what_is_beside(table, kinds, [i for i in beside if i != names])
+    _say_what_is_beside(table, kinds, beside)
     edges = None
     if any(kinds[i] == "text" for i in columns) and (edges := measurements(table, kinds, columns)):
         note(
             f"the table mixes categories with numbers, so these get {BINS} bins each: "
             f"{listing(list(edges))}; to keep the numbers, --ignore the columns of text"
         )
-    data = _assembled(table, names, columns, edges)
+    data = _assembled(table, named, columns, edges)
     for name, labels in column_descriptions(describing, columns).items() if describing else ():
         title = free_name(name, map(str, (*data.coords, *data.dims, "alphabet")))
         data = data.assign_coords({title: (DIMS[1], labels)})
     return data if chosen else without_totals(data)
+
+
+def _naming_column(table: Table, kinds: Sequence[Kind], columns: list[int]) -> int | None:
+    """Find a later column of distinct names, for a table whose first column has none."""
+    texts = [i for i in columns if kinds[i] == "text" and is_identifier(table.header[i])]
+    ids = [
+        i
+        for i in side_columns.by_name(table, kinds, columns, False)
+        if is_identifier(table.header[i])
+    ]
+    distinct = (i for i in (*texts, *ids) if len(table.axis(i)) == len(table))
+    return next(distinct, None) if len(columns) > 1 else None
 
 
 def _side_columns(
@@ -158,34 +172,34 @@ def features(
     if len({table.header[i] for i in columns}) < len(columns):
         raise TrilodeError("some columns have the same name; give each its own")
     identified = table.index or identifiers(table, kinds, [0])
-    names = 0 if 0 not in columns and 0 not in ignored and identified else None
+    named = 0 not in columns and 0 not in ignored and bool(identified)
     if not any(kinds[i] == "text" or is_declared_category(table, i) for i in columns):
         numbers = None
         with contextlib.suppress(TrilodeError):  # A stray "5+" among digits is one more category.
             numbers = read_numbers(table, columns)
         if numbers is not None:
-            return _assembled(table, names, columns, None, numbers)
+            return _assembled(table, named, columns, None, numbers)
     if known:
-        return _assembled(table, names, columns, {k: v for k, v in known.items() if v is not None})
+        return _assembled(table, named, columns, {k: v for k, v in known.items() if v is not None})
     if edges := measurements(table, kinds, columns):
         tell(f"these columns of numbers get {BINS} bins of equal frequency: {listing(list(edges))}")
-    return _assembled(table, names, columns, edges)
+    return _assembled(table, named, columns, edges)
 
 
 def _assembled(
     table: Table,
-    names: int | None,
+    named: bool,
     columns: list[int],
     edges: Edges | None,
     numbers: Floats | None = None,
 ) -> xr.DataArray:
     """Numbers or, with `edges` for those that are measurements, categories.
 
-    `names` is the column that names the rows. `numbers` are the values, if they are read already.
+    `numbers` are the values, if they are read already.
     """
     check_shape((len(table), len(columns)))
-    beside = sorted(set(range(len(table.header))) - {names, *columns})
-    name, coords = row_coordinates(table, names, beside)
+    beside = sorted(set(range(named, len(table.header))) - set(columns))
+    name, coords = row_coordinates(table, named, beside)
     header = Axis(
         DIMS[1], np.arange(len(columns)), np.array([table.header[i] for i in columns], object)
     )
@@ -199,4 +213,6 @@ def _assembled(
         values, attrs, alphabets = read_categories(table, columns, edges)
         coords |= {"alphabet": ((DIMS[1],), alphabets)} if alphabets is not None else {}
     layout = Layout(values.shape, (name, DIMS[1]), coords, attrs)
+    if isinstance(table.columns, Block) and edges is None:  # A DataFrame's values are not copied.
+        return layout.holding(values)
     return layout.holding(np.ascontiguousarray(values, layout.dtype))
