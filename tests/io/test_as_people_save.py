@@ -92,6 +92,8 @@ def test_a_spreadsheets_error_is_a_missing_cell(read, clean, error):
 def test_aligned_names_may_have_spaces_and_single_spaces_may_leave_a_gap(read):
     data = read("city        jan 1   feb 1\nNew York    1.5     2\nLima        3       4\n")
     assert (data.city.values.tolist(), data.shape) == (["New York", "Lima"], (2, 2))
+    for table in ("id   a    b\np  1,5  2,0\nq  3,0  4,0\n", "id\t a  b\np\t 1.5  2\nq\t 3  4\n"):
+        assert read(table).values.tolist() == [[1.5, 2], [3, 4]]
     np.testing.assert_array_equal(read("id a b\np  2\nq 3 4\n"), [[np.nan, 2], [3, 4]])
 
 

@@ -45,9 +45,14 @@ def test_crossed_factors_of_0_and_1_stay_factors(read, tmp_path):
     assert (data.dims, data.values.tolist()) == (("gene", "drug", "diet"), [[[1, 2], [3, 4]]])
 
 
-def as_pandas_writes(path, columns, index):
+def as_pandas_writes(path, columns, index, levels=()):
     pl.DataFrame(columns).write_parquet(
-        path, metadata={"pandas": json.dumps({"index_columns": index})}
+        path,
+        metadata={
+            "pandas": json.dumps(
+                {"index_columns": index, "column_indexes": [{"name": n} for n in levels]}
+            )
+        },
     )
     return trilode.read(path)
 
@@ -62,6 +67,13 @@ def test_a_pandas_index_in_parquet_names_the_rows(tmp_path):
     assert as_pandas_writes(path, values, [years | {"name": None}]).shape == (3, 2)
     levels = {"y": [1, 2, 3, 4], "well": [1, 1, 2, 2], "day": [0, 5, 0, 5]}
     assert as_pandas_writes(path, levels, ["well", "day"]).values.tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_header_of_two_levels_in_parquet_gives_two_axes(tmp_path):
+    pairs = [("heat", "5"), ("heat", "0"), ("cold", "5"), ("cold", "0")]
+    columns = {str(pair): [n, 10 * n] for n, pair in enumerate(pairs)} | {"gene": ["g", "h"]}
+    data = as_pandas_writes(tmp_path / "a.parquet", columns, ["gene"], ["dose", "time"])
+    assert (data.dims, data.values[0].tolist()) == (("gene", "dose", "time"), [[1, 0], [3, 2]])
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,7 @@ def test_labels_with_one_reading_are_sorted_from_any_order(read, labels):
         "zygote|2-cell|4-cell|morula|E6.5",
         "G1|S|G2|M",
         "S2|S1|M1",
+        "V6|V12|T1",
         "Q3|Q4|Q1|Q2",
         "Oct|Nov|Dec|Jan",
         "Nov-20|Dec-20|Jan-21",
@@ -102,6 +103,19 @@ def test_two_readings_that_disagree_leave_the_order_and_say_so(read):
 def test_doubtful_dates_that_ascend_stay_as_they_are(read, labels):
     with pytest.warns(trilode.TrilodeWarning, match="stay text, in the file's order"):
         assert read(table(labels.split("|"))).time.values.tolist() == labels.split("|")
+
+
+@pytest.mark.parametrize(("name", "labels"), [("month", [11, 12, 1, 2]), ("week", ["W52", "W1"])])
+def test_numbered_months_and_weeks_may_pass_new_year(read, name, labels):
+    assert read(table(labels, name))[name].values.tolist() == labels
+
+
+def test_a_series_that_starts_late_in_the_year_is_no_new_year(read):
+    assert read("id,month,value\na,11,1\na,12,2\nb,1,3\nb,11,4\n").month.values.tolist() == [
+        1,
+        11,
+        12,
+    ]
 
 
 def test_a_visit_that_the_first_patient_missed_keeps_its_place(read):

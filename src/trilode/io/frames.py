@@ -11,7 +11,7 @@ from trilode.io.reading import Reading
 from trilode.io.tables.block import Block
 from trilode.io.tables.interpret import interpret
 from trilode.io.tables.labels import factorise
-from trilode.io.tables.samples import SAMPLE, by_factors
+from trilode.io.tables.samples import SAMPLE, by_levels, level_names
 from trilode.io.tables.table import Table
 from trilode.model.coerce import as_data
 from trilode.model.data import DIMS
@@ -76,15 +76,10 @@ def _from_levels(frame: pd.DataFrame, reading: Reading) -> xr.DataArray:
     """Each level of the header is a factor of the columns."""
     if frame.index.nlevels > 1:
         raise TrilodeError("a DataFrame can have levels in its index or its columns, not in both")
-    defaults = [*DIMS[1:], *(f"level_{i}" for i in range(2, frame.columns.nlevels))]
-    names = [
-        str(name or default) for name, default in zip(frame.columns.names, defaults, strict=True)
-    ]
+    names = level_names(frame.columns.names)
     factors = list(map(factorise, names, _columns(frame.columns.to_frame(name=range(len(names))))))
     flat = frame.set_axis(pd.RangeIndex(frame.shape[1], name=SAMPLE), axis=1)
-    if len(names) == 2 and not (reading.axes or reading.select or reading.ignore):
-        reading = Reading(axes=tuple(names))
-    return by_factors(as_data(_matrix(flat)), factors, reading)
+    return by_levels(as_data(_matrix(flat)), factors, reading)
 
 
 def _block(levels: list[pl.Series], frame: pd.DataFrame) -> Block:

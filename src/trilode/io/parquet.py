@@ -1,8 +1,10 @@
 """Parquet as pandas, Arrow and Spark write it: with an index, with periods, or in many files."""
 
+import ast
 import itertools
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,8 @@ import pandas as pd
 import polars as pl
 
 from trilode.io.files import about, ending_of
+from trilode.io.tables.labels import Axis
+from trilode.io.tables.samples import level_names
 from trilode.io.tables.table import Table
 from trilode.model.data import check_cells, natural_order
 from trilode.model.errors import TrilodeError
@@ -52,7 +56,20 @@ def read(path: Path) -> Table:
     for level in range(len(index) if len(index) > 1 else 0):
         header[level] = header[level] or f"level_{level}"
     table = Table.tidy(header, frame, 1)
-    return replace(table, index=tuple(table.header[: len(index)]))
+    levels = _levels(table.header[len(index) :], written.get("column_indexes", ()))
+    return replace(table, index=tuple(table.header[: len(index)]), levels=levels)
+
+
+def _levels(header: list[str], declared: Sequence[dict[str, Any]]) -> tuple[Axis, ...]:
+    """pandas writes a header of several levels as the text of a tuple for each column."""
+    if len(declared) < 2:
+        return ()
+    try:
+        labels = zip(*map(ast.literal_eval, header), strict=True)
+        names = level_names([level.get("name") for level in declared])
+        return tuple(Axis.of(n, list(map(str, own))) for n, own in zip(names, labels, strict=True))
+    except (ValueError, SyntaxError, TypeError):  # Another program has changed the columns since.
+        return ()
 
 
 def _read_file(path: Path) -> tuple[pl.DataFrame, dict[str, Any]]:

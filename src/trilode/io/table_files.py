@@ -13,7 +13,7 @@ from trilode.io.reading import Reading, find, listing, position
 from trilode.io.tables import delimited
 from trilode.io.tables.cells import survey
 from trilode.io.tables.interpret import interpret
-from trilode.io.tables.samples import with_sheet, with_two_headers
+from trilode.io.tables.samples import with_levels, with_sheet, with_two_headers
 from trilode.io.tables.stack import stacked
 from trilode.io.tables.table import NoRowsError, Table
 from trilode.model.data import natural_order
@@ -70,6 +70,8 @@ def _from_table(path: Path, table: Table, reading: Reading) -> tuple[xr.DataArra
         raise TrilodeError("--platform is for a GEO series matrix, and this is a plain table")
     if reading.samples:
         return with_sheet(table, read_table(expanded(reading.samples)), reading), Reading()
+    if table.levels:
+        return with_levels(table, reading), Reading()
     if gtric.is_gtric(table.header):
         return gtric.from_table(path, table), reading
     if not reading.categories and (data := with_two_headers(table, reading)) is not None:

@@ -37,7 +37,7 @@ def parse(content: bytes, first_line: int = 1) -> Table:
         decoded(content)
     content = _without_closing_comments(content)
     count, separator, width, head = _best_separator(content)
-    if separator in ("", " ") and (aligned := _aligned_with_tabs(content, count)):
+    if _may_be_aligned(content, separator) and (aligned := _aligned_with_tabs(content, count)):
         content, (count, separator, width, head) = aligned, _best_separator(aligned)
     if not count:
         raise TrilodeError(
@@ -95,11 +95,19 @@ def _without_closing_comments(content: bytes) -> bytes:
     return content[:start] + b"\n".join(lines[:rows]) + b"\n"
 
 
+def _may_be_aligned(content: bytes, separator: str) -> bool:
+    """Aligned numbers may have decimal commas, or a tab among their spaces."""
+    head = content[:4096]
+    if separator in ("", " "):
+        return re.search(rb"(?m)^ |  ", head) is not None
+    if separator != "\t" and (separator != "," or re.search(rb"\D,|,\D", head.rstrip(b","))):
+        return False
+    return len(re.findall(rb"\d  +[-+]?\d", head)) > 1
+
+
 def _aligned_with_tabs(content: bytes, to_match: int) -> bytes | None:
     """Put tabs between columns that runs of spaces align, if `to_match` rows then share a width."""
     head = b"".join(itertools.islice(io.BytesIO(content), 2 * HEAD_ROWS))
-    if not re.search(rb"(?m)^ |  ", head):
-        return None
     counts = [_best_separator(_with_tabs(head, field))[0] for field in _ALIGNED_FIELDS]
     if max(counts) < max(1, to_match):
         return None

@@ -31,7 +31,7 @@ _PART = re.compile(
 _SPELT_OUT = re.compile(
     rf"(?:{_AMOUNT}) ?(h|hrs?|hours?|mins?|minutes?|d|days?|weeks?|months?|years?)", re.IGNORECASE
 )
-_START = re.compile(r"baseline|control|untreated|start|initial|before|pre(.?(treat\w*|dose))?")
+_START = re.compile(r"baseline|control|untreated|initial|before|pre(.?(treat\w*|dose))?")
 _BACKWARDS = re.compile(r"\b(before|pre|prior|ago|minus|lag|to|until|left)\b")
 _UNLIKELY_LEAP = 100
 """A reading is dropped if it leaves a leap in time so many times that of the other."""
@@ -113,8 +113,9 @@ def _are_alike(labels: list[tuple[list[_Part], str]]) -> bool:
     words = {words for own, words in labels if any(part.amount for part in own)}
     if not parts or len(words) > 1 or any(re.search(r"\d", word) for word in words):
         return False
-    counted = [re.fullmatch(_COUNTERS, part.unit) is not None for part in parts if part.amount]
-    if any(counted) and (not all(counted) or max(len(own) for own, _ in labels) > 1):
+    units = {part.unit for part in parts if part.amount}
+    counted = any(re.fullmatch(_COUNTERS, unit) for unit in units)
+    if counted and (len(units) > 1 or max(len(own) for own, _ in labels) > 1):
         return False
     # P1 is a postnatal day beside E14 or "3 months", but beside D1 it is something else.
     leading = {part.unit for part in parts if part.leads}

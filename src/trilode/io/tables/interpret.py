@@ -1,5 +1,7 @@
 """Decide what kind of table this is, and read it so."""
 
+import re
+
 import xarray as xr
 
 from trilode.io.reading import Reading, axis_groups, find, listing, positions
@@ -9,7 +11,7 @@ from trilode.io.tables.long import VARIABLE
 from trilode.io.tables.padding import without_padding_symbols
 from trilode.io.tables.series import series_among
 from trilode.io.tables.side_columns import descriptions
-from trilode.io.tables.table import Table, is_identifier, names_genes
+from trilode.io.tables.table import Table, is_identifier
 from trilode.io.tables.times import is_time_name
 from trilode.io.tables.totals import without_totals
 from trilode.model.data import DIMS
@@ -17,6 +19,7 @@ from trilode.model.errors import TrilodeError, tell
 
 VALUE = "value"
 _FEW_ROWS = 200  # enough to tell text from numbers
+_GENES = re.compile(r"(gene|probe|probeset|orf)s?([\W_]|id|name|symbol|$)", re.IGNORECASE)
 
 
 def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
@@ -162,7 +165,7 @@ def _as_long(
         return None
     else:
         found = inferred
-    found.sort(key=lambda i: is_time_name(table.header[i]) - names_genes(table.header[i]))
+    found.sort(key=lambda i: is_time_name(table.header[i]) - bool(_GENES.match(table.header[i])))
     data = long.fold(table, kinds, [[i] for i in found], values, reading.average)
     what = "a relation, with 1 for each triple," if len(found) == len(kinds) else "a long table"
     beside = [name for name in data.coords if name not in data.dims]

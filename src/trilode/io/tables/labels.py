@@ -76,6 +76,11 @@ class Axis:
         axis = self.typed()
         if self.declared:
             return axis
+        if others and times.turns_over(self.name, axis.labels):
+            # With no year to say otherwise, the first series shows the order.
+            series = combined(others)
+            if len(np.unique(axis.codes[series == series[0]])) == len(axis):
+                return axis
         if axis.labels.dtype.kind != "O":
             return axis.reordered(np.argsort(axis.labels, kind="stable"))
         texts = axis.texts

@@ -123,6 +123,28 @@ def _samples_in_rows(table: Table, chosen: list[int]) -> xr.DataArray:
     return Layout(values.shape, (DIMS[0], SAMPLE), coords, layout.attrs).holding(values)
 
 
+def with_levels(table: Table, reading: Reading) -> xr.DataArray:
+    """Read a table whose header has several levels, each a factor of the columns."""
+    first = len(table.index)
+    name, coords = row_coordinates(table, first > 0, range(1, first))
+    values, attrs = read_cells(table, range(first, len(table.header)))
+    data = Layout(values.shape, (name, SAMPLE), coords, attrs).holding(values)
+    return by_levels(data, table.levels, reading)
+
+
+def level_names(names: Sequence[object]) -> list[str]:
+    """Name the levels of a header that have no names of their own."""
+    defaults = [*DIMS[1:], *(f"level_{i}" for i in range(2, len(names)))]
+    return [str(name or default) for name, default in zip(names, defaults, strict=True)]
+
+
+def by_levels(data: xr.DataArray, levels: Sequence[Axis], reading: Reading) -> xr.DataArray:
+    """This is `by_factors`, but two levels of a header are the two axes, in their order."""
+    if len(levels) == 2 and not (reading.axes or reading.select or reading.ignore):
+        reading = Reading(axes=tuple(level.name for level in levels))
+    return by_factors(data, levels, reading)
+
+
 def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
     """If a row of times, say, stands under a header that repeats the conditions."""
     upper = table.header[1:]

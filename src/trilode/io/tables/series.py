@@ -12,7 +12,7 @@ from trilode.io.tables.times import is_time_label
 
 AT_EACH_END = 48
 """In a wider table, so many columns at each end may be something else than data."""
-_LEAST_TIMES, _LEAST_NUMBERED = 4, 6
+_LEAST_TIMES, _LEAST_NUMBERED = 3, 6
 _TIME = "time"
 _SAMPLE_COLUMNS = 12
 
@@ -36,8 +36,8 @@ def series_among(table: Table, columns: Sequence[int]) -> Series | None:
     runs = []
     for pattern, group in itertools.groupby(places, lambda at: _pattern(headers[at])):
         run = list(group)
-        # A single letter, as in d1, may stand for anything.
-        telling = pattern == _TIME and not re.fullmatch(r"[^\W\d]\d\d?", headers[run[-1]])
+        # A single letter other than t, as in d1, may stand for anything.
+        telling = pattern == _TIME and not re.fullmatch(r"[^\W\dtT]\d\d?", headers[run[-1]])
         if pattern and len(run) >= (_LEAST_TIMES if telling else _LEAST_NUMBERED):
             runs.append((run[0], run[-1], pattern == _TIME))
     if not runs:

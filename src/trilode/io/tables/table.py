@@ -24,10 +24,6 @@ _IDENTIFIER = re.compile(
     r"(gene|probe|probeset|sample|feature|patient|subject|well|orf|symbol|entrez)s?(id|name)?",
     re.IGNORECASE,
 )
-_GENES = re.compile(
-    r"(?i)^(gene|probe|probeset|y?orf|transcript)s?([\W_]|id|name|symbol|$)|^id_ref$|"
-    r"^(hugo|hgnc|mgi|ensembl|entrez)"
-)
 
 
 class NoRowsError(TrilodeError):
@@ -47,6 +43,8 @@ class Table:
     """The first columns, if the source says that they name or describe the rows."""
     side_rows: int | None = None
     """How many of the first rows describe the columns, if the source says so."""
+    levels: tuple[Axis, ...] = ()
+    """The factors of the columns after the index, if the header has several levels."""
     _axes: dict[int, Axis] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -155,11 +153,6 @@ def is_number(text: str) -> bool:
 def is_identifier(name: str) -> bool:
     """Whether a column's name says that it names the rows."""
     return _IDENTIFIER.fullmatch(name) is not None
-
-
-def names_genes(name: str) -> bool:
-    """Tell whether a column's name says that it lists genes or their probes."""
-    return _GENES.search(name) is not None
 
 
 def find_header(rows: list[list[str]], width: int) -> tuple[list[str], int]:

@@ -2,6 +2,7 @@
 
 import graphlib
 import heapq
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -12,11 +13,12 @@ from trilode.io.tables import dates, durations
 from trilode.model.arrays import Array, Indices
 from trilode.model.errors import TrilodeError, note
 
-TIME_WORDS = (
+_TIME_WORDS = (
     r"time(point|stamp)?s?|t|age|date(time)?|(sec|second|min|minute|hour|day|week|month|"
     r"year|visit)s?|(development(al)? )?stage"
 )
-_TIME_NAME = re.compile(rf"(?<![a-z])({TIME_WORDS})(?![a-z])")
+_TIME_NAME = re.compile(rf"(?<![a-z])({_TIME_WORDS})(?![a-z])")
+_CYCLES = {"month": (12,), "week": (52, 53), "quarter": (4,), "hour": (23, 24)}
 
 
 def is_time_name(name: str) -> bool:
@@ -86,6 +88,18 @@ def _ascends(keys: Sequence[float] | Array) -> bool:
 def _agree(readings: Sequence[Sequence[float] | Array]) -> bool:
     first, *others = (np.argsort(keys, kind="stable") for keys in readings)
     return all(np.array_equal(first, other) for other in others)
+
+
+def turns_over(name: str, labels: Array) -> bool:
+    """Tell whether numbered months or the like pass the end of their cycle, as 11, 12, 1 do."""
+    ends = next((ends for word, ends in _CYCLES.items() if word in name.lower()), ())
+    if not ends or len(labels) > max(ends):
+        return False
+    numbers = [int(m[1]) for label in labels if (m := re.fullmatch(r"\D*(\d\d?)", str(label)))]
+    if len(numbers) < len(labels):
+        return False
+    falls = [(last, first) for last, first in itertools.pairwise(numbers) if first < last]
+    return len(falls) == 1 and falls[0][0] in ends and falls[0][1] <= 1 and numbers[-1] < numbers[0]
 
 
 def order_within(codes: Indices, series: Indices, count: int) -> Indices:

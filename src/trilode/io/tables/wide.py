@@ -58,7 +58,9 @@ def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
         even = np.mean(steps == steps.min()) >= 0.5
         if (even and (apart or steps.min() == 1)) or is_time_name(table.header[0]):
             return True
-    return apart and (is_time_name(table.header[0]) or side_columns.dwarfs_the_rest(table))
+    if not apart or is_time_name(table.header[0]):
+        return apart
+    return side_columns.is_far_larger(table, 0, range(1, len(kinds)))
 
 
 def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[str, Coords]:
@@ -141,7 +143,8 @@ def _side_columns(
     beside = set(side_columns.by_name(table, kinds, columns, named))
     rest = [i for i in columns if i not in beside]
     beside.update(side_columns.covariates(table, kinds, rest, named, series))
-    beside.update(side_columns.descriptions(table, kinds, [i for i in rest if i not in beside]))
+    for rule in (side_columns.unnamed_id, side_columns.descriptions):
+        beside.update(rule(table, kinds, [i for i in rest if i not in beside]))
     return sorted(beside)
 
 
