@@ -264,3 +264,5 @@ def test_an_index_names_the_rows_and_an_empty_row_of_a_frame_stays():
     data = trilode.read(frame.rename_axis(columns="trait"))
     assert (data.dims, data.row.values.tolist()) == (("row", "trait"), [7157, 672, 1])
     np.testing.assert_array_equal(data, frame)
+    turned = trilode.read(frame.rename_axis(index="gene", columns="trait"), axes="trait,gene")
+    np.testing.assert_array_equal(turned, frame.T)

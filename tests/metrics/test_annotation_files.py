@@ -45,6 +45,19 @@ def test_a_gmt_is_known_by_its_lines(saved, name, others):
     assert (top["id"], top["name"], top["p"]) == ("Pathway 0", "Pathway 0", pytest.approx(CERTAIN))
 
 
+@pytest.mark.parametrize(
+    ("text", "pairs"),
+    [
+        ("s\tKEGG pathway\ta\tb\tc\nt\tGO\td,1.0\n", ["as", "bs", "cs", "dt"]),
+        ("s\tGO:1\ta\tb\nt\tGO:2\tc\n", ["as", "bs", "ct"]),
+        ("ORF\tfunction\tnote\tlength\na\ts\tx\t1\nb\tt\ty\t2\n", ["as", "bt"]),
+        ("a\tGO:1\tIDA\tx\nb\tGO:2\tIEA\ty\n", ["aGO:1", "bGO:2"]),
+    ],
+)
+def test_a_gmt_and_a_table_are_told_apart(saved, text, pairs):
+    assert list(map("".join, read_annotations(saved(text)).pairs.rows())) == pairs
+
+
 def test_two_sets_of_one_name_stay_apart(saved):
     sets = [("cycle", "", GENES[20:]), ("cycle", "", GENES[:8]), ("cycle", "", GENES[:8])]
     terms = scored(saved(gmt(*sets), "a.gmt"))

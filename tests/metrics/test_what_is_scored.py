@@ -65,6 +65,17 @@ def test_one_changed_cell_is_refused_but_another_format_is_not(tmp_path, monkeyp
     assert len(trilode.evaluate(replace(found, provenance={}), data=values, draws=0).clusters) == 1
 
 
+@pytest.mark.parametrize("alphabet", [["low", "mid", "high"], ["3", "1", "2"]])
+def test_symbols_are_the_same_values_in_a_format_that_loses_their_order(tmp_path, alphabet):
+    codes = np.random.default_rng(0).integers(-1, 3, (20, 5, 3)).astype(np.int8)
+    data = trilode.read(codes).copy(data=codes).assign_attrs(alphabet=alphabet, ordered=True)
+    found = trilode.mine(data, "random", n_clusters=1)
+    trilode.write(data, tmp_path / "a.csv")
+    assert len(trilode.evaluate(found, data=tmp_path / "a.csv", draws=0).clusters) == 1
+    with pytest.raises(trilode.TrilodeError, match="values differ"):
+        trilode.evaluate(found, data=data.assign_attrs(alphabet=alphabet[::-1]))
+
+
 def test_digits_that_were_mined_as_symbols_are_the_same_values():
     table = pd.DataFrame(np.random.default_rng(0).integers(5, 8, (40, 4))).add_prefix("q")
     found = trilode.mine(table, "cpc", n_clusters=2)

@@ -90,7 +90,7 @@ def test_a_killed_script_leaves_its_finished_runs_and_nothing_else(folder):
     with hanging(folder, UNGUARDED) as study:
         study.kill()
     assert not any((folder / "scratch").iterdir())
-    store = Store(folder / "out", "study", force=False)
+    store = Store(folder / "out", plan(folder / "study.toml", {}), force=False)
     saved = [store.load(run) is not None for run in plan(folder / "study.toml", {}).runs]
     assert saved == [True] * 3 + [False] * 3
 
@@ -100,7 +100,7 @@ def test_a_killed_supervisor_takes_its_run_along_and_the_study_goes_on(folder):
     with hanging(folder, COMMAND) as study:
         psutil.Process(study.pid).children()[0].kill()
         assert "Runs: 5 ok, 1 not run." in study.communicate()[1]
-    store = Store(folder / "out", "study", force=False)
+    store = Store(folder / "out", plan(folder / "study.toml", {}), force=False)
     saved = [store.load(run) is not None for run in plan(folder / "study.toml", {}).runs]
     assert saved == [True, True, True, False, True, True]
 

@@ -62,9 +62,17 @@ def _show_first(header: Sequence[str], rows: list[list[Any]]) -> None:
 
 
 def show_clusters(records: Sequence[Mapping[str, Any]]) -> None:
-    plain = ("cluster", "pattern", "rows", "columns", "contexts", "cells")
-    shown = (*plain, "missing", "missing_cells")
-    scores = list(dict.fromkeys(key for record in records for key in record if key not in shown))
+    plain = (
+        "cluster",
+        "pattern",
+        "rows",
+        "columns",
+        "contexts",
+        "cells",
+        "missing",
+        "missing_cells",
+    )
+    scores = list(dict.fromkeys(key for record in records for key in record if key not in plain))
     rows = [[r["cluster"], r["pattern"], _shape(r), *map(r.get, scores)] for r in records]
     _show_first(["cluster", "pattern", "shape", *scores], rows)
 

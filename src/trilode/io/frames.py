@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import xarray as xr
 
-from trilode.io.reading import Reading
+from trilode.io.reading import Reading, find
 from trilode.io.tables.block import Block
 from trilode.io.tables.interpret import interpret
 from trilode.io.tables.labels import factorise
@@ -45,11 +45,13 @@ def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Re
     levels = _columns(index.to_frame(name=range(index.nlevels))) if names else []
     header = [*names, *map(str, frame.columns.tolist())]
     columns = _block(levels, frame) if numeric else levels + _columns(frame)
+    title, axes = str(frame.columns.name or DIMS[1]), reading.axes
+    if (at := find(title, axes)) is not None:  # To a table, the axis of its columns is "column".
+        reading = reading.model_copy(update={"axes": (*axes[:at], DIMS[1], *axes[at + 1 :])})
     data, reading = _interpreted(header, columns, len(names), reading)
-    title = frame.columns.name
-    if title and DIMS[1] in data.dims and not reading.axes and str(title) not in data.coords:
-        data = data.rename({DIMS[1]: str(title)})
-    return data, reading
+    if DIMS[1] not in data.dims or DIMS[1] in header or title in data.coords:
+        return data, reading
+    return data.rename({DIMS[1]: title}), reading.model_copy(update={"axes": axes})
 
 
 def _interpreted(

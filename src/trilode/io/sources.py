@@ -131,13 +131,13 @@ def _unnamed_width(layout: Layout) -> int | None:
     return math.prod(layout.shape[1:]) + sum(bool(_BY_PLACE.fullmatch(name)) for name in aside)
 
 
-def unloaded(source: Any) -> xr.DataArray | None:
+def unloaded(source: Any, *, whole: bool = True) -> xr.DataArray | None:
     """A DataArray as it is, or a Zarr store with none of its values read."""
     if isinstance(source, str | os.PathLike) and is_store(path := expanded(source)):
         from trilode.io import stores
 
         with about(path), contextlib.suppress(TrilodeError):  # loading says what is wrong
-            return stores.opened(path, Reading())
+            return stores.opened(path, Reading(), whole=whole)
     return source if isinstance(source, xr.DataArray) else None
 
 

@@ -116,8 +116,8 @@ def read(path: Path, reading: Reading) -> xr.DataArray:
         return arranged(data, reading)
 
 
-def opened(path: Path, reading: Reading) -> xr.DataArray:
-    """Its values are read when they are used."""
+def opened(path: Path, reading: Reading, *, whole: bool = True) -> xr.DataArray:
+    """Its values are read when they are used. With `whole`, none of its chunks may be absent."""
     options: dict[str, Any] = {"engine": "zarr", "consolidated": False}
     if path.is_file():
         with path.open("rb") as file:
@@ -126,7 +126,7 @@ def opened(path: Path, reading: Reading) -> xr.DataArray:
         if path.is_dir() and isinstance(bare := _bare_array(path), xr.DataArray):
             return bare
         data = netcdf.open_array(path, options, reading, stack)
-        if path.is_dir() and data.name == VARIABLE and _ATTRIBUTE in data.attrs:
+        if whole and path.is_dir() and data.name == VARIABLE and _ATTRIBUTE in data.attrs:
             _check_chunks(path)
         contents = json.loads(data.attrs.pop(_ATTRIBUTE, "{}"))
         if contents.get("version", FORMAT_VERSION) > FORMAT_VERSION:

@@ -45,7 +45,7 @@ def mine(name: str, settings: Mapping[str, Any], source: Any, reading: Reading) 
         reading = reading.model_copy(update={"categories": True})
     doing = f"{name.lower()} on"
     if not (reading.select or reading.average or reading.prepare):
-        stored = unloaded(source)
+        stored = unloaded(source, whole=False)
         if stored is not None and stays_stored(stored):
             check_cells(stored.shape, 8 + method.bytes_per_cell, doing)
     data = load(source, reading)

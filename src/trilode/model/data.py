@@ -11,6 +11,7 @@ from __future__ import annotations
 import json
 import math
 import re
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -30,7 +31,7 @@ DIMS = ("row", "column", "context")
 MISSING_CODE = -1
 MAX_SYMBOLS = 30_000
 _SURELY_FITS = 2**28  # bytes
-_CELLS_PER_SUM = 2**22
+_CELLS_PER_SUM = 2**20
 ORIGIN = "trilode"
 """The key, in the `encoding` of data, of how it was read and prepared."""
 
@@ -194,15 +195,39 @@ def fingerprint(data: xr.DataArray) -> float:
 
 def checksum(data: xr.DataArray) -> float:
     """Sum up every cell, where `fingerprint` takes a sample. Stored data is read in parts."""
-    step = max(1, _CELLS_PER_SUM // math.prod(data.shape[1:]))
-    weights = 2 + np.cos(np.arange(math.prod(data.shape[1:])))
+    layout, per_row = Layout.of(data), math.prod(data.shape[1:])
+    step, weights = max(1, _CELLS_PER_SUM // per_row), 2 + np.cos(np.arange(per_row))
+    symbols = _symbols_as_numbers(layout) if layout.symbolic else None
     total = 0.0
     for start in range(0, len(data), step):
-        part = data.variable[start : start + step].to_numpy().astype(np.float64)
-        rows = np.arcsinh(np.nan_to_num(part, copy=False, nan=0.5)).reshape(len(part), -1) @ weights
+        part = data.variable[start : start + step].to_numpy()
+        if symbols is not None:
+            columns = np.arange(len(symbols)).reshape(-1, *[1] * (data.ndim - 2))
+            part = symbols[columns, part]
+        sizes = np.abs(part, dtype=np.float64)
+        sizes += 1
+        # The logarithm lets small cells count beside large ones. Gaps and infinities get 1,000.
+        np.fmin(np.copysign(np.log(sizes, out=sizes), part, out=sizes), 1e3, out=sizes)
+        np.fmax(sizes, -1e3, out=sizes)
         # These weights change sign, so the total stays small and one changed cell shows in it.
-        total += float(rows @ np.cos(np.arange(start, start + len(part))))
+        signs = np.cos(np.arange(start, start + len(part)))
+        total += float(signs @ (sizes.reshape(len(part), -1) @ weights))
     return total
+
+
+def _symbols_as_numbers(layout: Layout) -> Array:
+    """Give each symbol a number by its text, since formats differ in the order of an alphabet.
+
+    The result has a row for each alphabet, with NaN in the last place for the missing code.
+    """
+    alphabets = layout.alphabets
+    numbers = np.full((len(alphabets), max(map(len, alphabets)) + 1), np.nan)
+    for row, alphabet in zip(numbers, alphabets, strict=True):
+        row[: len(alphabet)] = [
+            float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else zlib.crc32(text.encode())
+            for text in alphabet
+        ]
+    return numbers
 
 
 def same_values(one: object, other: float) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 
 from trilode.io.files import about, read_bytes
 from trilode.io.go import gene_sets
-from trilode.io.go.gene_sets import ONTOLOGY_ID
+from trilode.io.go.gene_sets import ONTOLOGY_ID, TERM_COLUMN
 from trilode.io.table_files import is_text, read_table
 from trilode.io.tables.cells import as_text
 from trilode.io.tables.formulas import MISSING_SYMBOLS
@@ -21,9 +21,6 @@ ID, SYMBOL, FIRST_SYNONYM, SYNONYM = range(4)
 
 _GAF_ROW = re.compile(rb"^([^\t\n]*\t){4}GO:\d+\t", re.MULTILINE)
 _GAF = {1: "id", 2: "gene", 3: "qualifier", 4: "term", 6: "evidence", 10: "synonyms", 14: "source"}
-_TERM_COLUMN = re.compile(
-    r"(?i)\D*(term|pathway|set|categor|annotation|function|go(?![a-z])|goid)\D*"
-)
 _GENE_COLUMN = re.compile(r"(?i)gene|symbol")
 _SYNONYM_COLUMN = re.compile(r"(?i)preferred.?name|alias|synonym")
 _QUALIFIER_COLUMN = re.compile(r"(?i)(.*[\W_])?(qualifier|relation|negation)s?")
@@ -113,7 +110,7 @@ def _table(path: Path) -> tuple[pl.DataFrame, dict[str, str]]:
     table = read_table(path)
     columns = [as_text(column) for column in table.columns]
     ids = [i for i, column in enumerate(columns) if _holds_ids(column)]
-    named = [i for i, name in enumerate(table.header) if _TERM_COLUMN.fullmatch(name)]
+    named = [i for i, name in enumerate(table.header) if TERM_COLUMN.fullmatch(name)]
     if len(columns) < 2 or (len(columns) > 2 and not ids and not named):
         raise TrilodeError("expected a GAF, a GMT file, or a table with the columns gene and term")
     go = [i for i in ids if columns[i].str.contains("GO:", literal=True).any()]

@@ -26,7 +26,43 @@ def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
     """The data, and the options that are still to be followed."""
     known = reading.categories if isinstance(reading.categories, dict) else None
     ignored = [] if known else positions(reading.ignore, table.header, "column", ",")
-    left = {}
+    table, left, constant = _selected(table, reading)
+    ignored += constant
+    axes, is_gct = reading.axes, table.side_rows is not None
+    if len(table.index) > 1 and not (axes or is_gct) and len(table.axis(0)) < len(table):
+        axes = table.index
+    reading = reading.model_copy(update={"select": left, "ignore": (), "axes": axes})
+    if reading.categories and not (axes or reading.value or _ends_with_value(table)):
+        return wide.features(table, survey(table, _FEW_ROWS), ignored, known), reading
+    kinds = survey(table)
+    values = positions(reading.value, table.header, "column", ",")
+    # `--axes row,column` asks for the table as it stands.
+    as_it_stands = is_gct or (
+        find(DIMS[1], axes) is not None and find(DIMS[1], table.header) is None
+    )
+    may_be_long = axes or 0 in ignored or not _has_a_row_per_name(table, kinds, values)
+    if may_be_long and not as_it_stands:
+        unused = {*ignored, *([0] if _numbers_rows(table, reading) else [])} - set(values)
+        kept = [i for i in range(len(kinds)) if i not in unused]
+        lean = table.only(kept) if unused else table
+        own = [kept.index(i) for i in values]
+        if kept and (data := _as_long(lean, [kinds[i] for i in kept], own, reading)) is not None:
+            data = without_padding_symbols(data if len(values) > 1 else without_totals(data))
+            return data, reading.without("axes", "value", "average")
+    data = _as_matrix(table, kinds, values, ignored, as_it_stands=as_it_stands, reading=reading)
+    if find(DIMS[0], axes) is not None:
+        data = data.rename({data.dims[0]: DIMS[0]})
+    return data, reading
+
+
+def _selected(
+    table: Table, reading: Reading
+) -> tuple[Table, dict[str, tuple[str, ...]], list[int]]:
+    """Keep the rows that `select` asks for.
+
+    With them come the selections that name no column, and the columns that have one label left.
+    """
+    left, constant = {}, []
     for name, labels in reading.select.items():
         if (column := find(name, table.header)) is None:
             left[name] = labels
@@ -34,37 +70,9 @@ def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
         if not (rows := table.axis(column).rows_with(labels)).any():
             raise TrilodeError("no row has all the labels that --select asks for")
         table = table.where(rows)
-        ignored += [column] * (len(labels) == 1)
-    axes = reading.axes
-    is_gct = table.side_rows is not None
-    if len(table.index) > 1 and not (axes or is_gct) and len(table.axis(0)) < len(table):
-        axes = table.index
-    reading = reading.model_copy(update={"select": left, "ignore": (), "axes": axes})
-    if reading.categories and not (reading.axes or reading.value or _ends_with_value(table)):
-        return wide.features(table, survey(table, _FEW_ROWS), ignored, known), reading
-    kinds = survey(table)
-    values = positions(reading.value, table.header, "column", ",")
-    # `--axes row,column` asks for the table as it stands.
-    as_matrix = is_gct or (
-        find(DIMS[1], reading.axes) is not None and find(DIMS[1], table.header) is None
-    )
-    if not as_matrix and (
-        reading.axes or 0 in ignored or not _has_a_row_per_name(table, kinds, values)
-    ):
-        kept = [
-            i
-            for i in range(len(kinds))
-            if i in values or (i not in ignored and not _numbers_rows(table, i, reading))
-        ]
-        lean = table if len(kept) == len(kinds) else table.only(kept)
-        own = [kept.index(i) for i in values]
-        if kept and (data := _as_long(lean, [kinds[i] for i in kept], own, reading)) is not None:
-            data = without_padding_symbols(data if len(values) > 1 else without_totals(data))
-            return data, reading.without("axes", "value", "average")
-    data = _as_matrix(table, kinds, values, ignored, as_it_stands=as_matrix, reading=reading)
-    return (
-        data.rename({data.dims[0]: DIMS[0]}) if find(DIMS[0], reading.axes) is not None else data
-    ), reading
+        if len(labels) == 1:
+            constant.append(column)
+    return table, left, constant
 
 
 def _as_matrix(
@@ -107,7 +115,7 @@ def _has_a_row_per_name(table: Table, kinds: list[Kind], values: list[int]) -> b
     name, rest = table.header[0], range(1, len(kinds))
     if len(values) == 1 or 0 in values or kinds[0] == "real":
         return False
-    named = (name and is_identifier(name)) or (kinds[0] == "text" or (table.index and name))
+    named = kinds[0] == "text" or (name and (table.index or is_identifier(name)))
     if not named or table.columns[0].head(_FEW_ROWS).is_duplicated().any():
         return False
     if len(table.axis(0)) < len(table):
@@ -119,9 +127,9 @@ def _has_a_row_per_name(table: Table, kinds: list[Kind], values: list[int]) -> b
     return kinds[0] == "text" or series_among(table, rest) is not None
 
 
-def _numbers_rows(table: Table, column: int, reading: Reading) -> bool:
-    """Whether this is the column of row numbers that pandas, R and people add."""
-    if column > 0 or len(table.header) < 4 or find(table.header[0], reading.axes) is not None:
+def _numbers_rows(table: Table, reading: Reading) -> bool:
+    """Whether the first column holds the row numbers that pandas, R and people add."""
+    if len(table.header) < 4 or find(table.header[0], reading.axes) is not None:
         return False
     first = table.columns[0].head(3).cast(str).str.strip_chars().str.strip_suffix(".0").to_list()
     if first not in (["0", "1", "2"], ["1", "2", "3"]) and table.header[0]:
@@ -153,7 +161,7 @@ def _as_long(
                 *(next(others) if name in wanted else VARIABLE for name in reading.axes)
             )
         return data
-    if values and len(values) > 1 and not keys.has_keys_beside(table, values, kinds):
+    if len(chosen) > 1 and not (reading.average or keys.has_keys_beside(table, chosen, kinds)):
         return None
     if values and len(kinds) > 2:
         found = keys.keys_beside(table, values, kinds)
