@@ -179,6 +179,10 @@ def test_a_gene_with_a_suspect_name_stays(read, name):
     assert len(read(with_rows(COUNTS, above=[[name, *range(8)]]))) == N + 1
 
 
+def test_a_first_row_of_grouped_numbers_stays(read):
+    assert read(with_rows(COUNTS, above=[["G", *["1 204"] * 8]]))[0].values.tolist() == [1204] * 8
+
+
 def test_rows_that_are_named_alike_stay(read):
     assert len(read("who,a,b\nGroup A,1,7\nGroup B,3,4\nGroup C,5,6\nGroup D,2,2\n")) == 4
 

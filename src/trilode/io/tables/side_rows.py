@@ -22,6 +22,8 @@ _UNCOUNTED = (
     r"(?i)^(n_|_+)?(no_?feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique|"
     r"unmapped|multi_?mapping|unassigned(_\w+)?)$"
 )
+_MEASURED = r"(?i)^[<>]|^n\.?d\.?$|^\P{L}+$"
+"""These cells are no plain numbers, but neither are they words: <0.1, ND and 1 204."""
 _MOST_AT_AN_END = 12
 _SAMPLE = 24
 _ENOUGH_CELLS = 32
@@ -83,7 +85,7 @@ def _describes(table: Table, columns: list[int], names: pl.Series, row: int, lea
     own = sample_numbers(table, columns, here)[0]
     if np.isnan(own).all():
         words = sample_texts(table, columns, here).drop_nulls()
-        return 2 * len(words) > len(columns) and not words.str.contains(r"^[<>]|^(?i)n\.?d").any()
+        return 2 * len(words) > len(columns) and not words.str.contains(_MEASURED).any()
     if not re.fullmatch(r"\D+", name) or name.isupper():
         return False
     # A plain word above identifiers, with whole numbers above fractions, is no gene.
