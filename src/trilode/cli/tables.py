@@ -66,7 +66,16 @@ def _show_first(header: Sequence[str], rows: list[list[Any]]) -> None:
 
 
 def show_clusters(records: Sequence[Mapping[str, Any]]) -> None:
-    plain = ("cluster", *_NAMING, "rows", "columns", "contexts", "cells")
+    plain = (
+        "cluster",
+        *_NAMING,
+        "rows",
+        "columns",
+        "contexts",
+        "cells",
+        "missing",
+        "missing_cells",
+    )
     scores = list(dict.fromkeys(key for record in records for key in record if key not in plain))
     rows = [[r["cluster"], *_naming(r), _shape(r), *map(r.get, scores)] for r in records]
     _show_first(["cluster", *_NAMING, "shape", *scores], rows)
@@ -180,7 +189,26 @@ def show_comparison(compared: Comparison) -> None:
     elif not several:
         show_clusters(first.cluster_records)
         print()
+    _show_gaps(compared)
     _show_summaries(compared)
+
+
+def _show_gaps(compared: Comparison) -> None:
+    """List the clusters that have missing cells."""
+    several = len(compared.scores) > 1
+    rows = [
+        [
+            name if several else None,
+            record["cluster"],
+            f"{record['missing_cells']:,} of {record['cells']:,} ({_percent(record['missing'])})",
+        ]
+        for name, scores in compared.scores.items()
+        for record in scores.cluster_records
+        if record.get("missing")
+    ]
+    if rows:
+        _show_first(["solution", "cluster", "missing cells"], rows)
+        print()
 
 
 def _show_selections(compared: SelectionComparison) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from trilode.model import details
-from trilode.model.solution import Solution
+from trilode.model.names import free_name
+from trilode.model.solution import Label, Solution
 
 _SCHEMA = {
     "cluster": pl.Int64,
@@ -22,17 +23,32 @@ _OPTIONAL = ("weight", "kind")
 
 
 def members(solution: Solution) -> pl.DataFrame:
-    """The weights of the rows and the kinds of the clusters are there if the solution has any."""
-    frame = pl.DataFrame(list(_rows(solution)), schema=_SCHEMA, orient="row")
+    """The weights of the rows and the kinds of the clusters are there if the solution has any.
+
+    Side columns, such as gene symbols, come last, and are empty for the other axes.
+    """
+    sides = list(dict.fromkeys(name for axis in solution.side_columns for name in axis))
+    schema = dict(_SCHEMA)
+    for name in sides:
+        schema[free_name(name, schema)] = pl.String
+    frame = pl.DataFrame(list(_rows(solution, sides)), schema=schema, orient="row")
     return frame.drop(name for name in _OPTIONAL if frame[name].is_null().all())
 
 
-def _rows(solution: Solution) -> Iterator[tuple[Any, ...]]:
+def _rows(solution: Solution, sides: list[str]) -> Iterator[tuple[Any, ...]]:
+    columns = [
+        [labels, *(beside.get(name, {}) for name in sides)]
+        for labels, beside in zip(solution.labels, solution.side_columns, strict=True)
+    ]
     kinds = itertools.zip_longest(solution, details.kinds(solution.clusters))
     for rank, (cluster, kind) in enumerate(kinds):
         pattern, weights = details.pattern_name(cluster), details.weights(cluster)
-        for axis, (dim, known) in enumerate(zip(solution.dims, solution.labels, strict=True)):
+        for axis, (dim, own) in enumerate(zip(solution.dims, columns, strict=True)):
             for place, index in enumerate(cluster.indices[axis].tolist()):
-                label = None if known.get(index) is None else str(known[index])
+                label, *beside = (_text(known.get(index)) for known in own)
                 weight = weights[place] if weights and axis == 0 else None
-                yield rank, pattern, dim, index, label, weight, kind
+                yield rank, pattern, dim, index, label, weight, kind, *beside
+
+
+def _text(label: Label) -> str | None:
+    return None if label in (None, "") else str(label)

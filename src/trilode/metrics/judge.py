@@ -12,6 +12,7 @@ from trilode.io.cell_source import CellSource
 from trilode.metrics import triq
 from trilode.metrics.coherence import correlation, residues, slopes
 from trilode.metrics.coherence.best_fit import best_fits
+from trilode.metrics.gaps import gaps
 from trilode.metrics.row_levels import row_levels
 from trilode.metrics.scoring import Scoring
 from trilode.metrics.tails import benjamini_hochberg
@@ -129,7 +130,7 @@ class Judge:
         }
         if self._scoring.draws:
             record |= self._against_chance(record, shape)
-        return record | biology | {"undefined": undefined}
+        return record | gaps(cells) | biology | {"undefined": undefined}
 
     def _coherence(
         self, blocks: Floats, levels: Floats | None = None

@@ -11,6 +11,7 @@ from __future__ import annotations
 import json
 import math
 import re
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -30,6 +31,7 @@ DIMS = ("row", "column", "context")
 MISSING_CODE = -1
 MAX_SYMBOLS = 30_000
 _SURELY_FITS = 2**28  # bytes
+_CELLS_PER_SUM = 2**20
 ORIGIN = "trilode"
 """The key, in the `encoding` of data, of how it was read and prepared."""
 
@@ -83,6 +85,15 @@ class Layout:
         dim = self.dims[axis]
         return self.coords[dim][1] if dim in self.coords else None
 
+    def side_columns(self, axis: int) -> dict[str, Array]:
+        """What else is known of each index of an axis, such as a gene's symbol."""
+        dim = self.dims[axis]
+        return {
+            name: values
+            for name, (dims, values) in self.coords.items()
+            if dims == (dim,) and name not in (dim, "alphabet")
+        }
+
     def names(self, axis: int) -> list[str]:
         """The labels of an axis as text, or else its name with each position."""
         labels = self.labels(axis)
@@ -117,9 +128,9 @@ def alphabet_attrs(symbols: Sequence[str], *, ordered: bool) -> dict[str, Any]:
 
 
 def natural_order(text: str) -> list[tuple[int, int | str]]:
-    """A sort key that puts s2 before s10."""
+    """A sort key that puts s2 before s10. The text itself decides between s7 and s007."""
     parts = re.findall(r"([0-9]{1,18})|([^0-9]+)", text)
-    return [(0, int(digits)) if digits else (1, rest) for digits, rest in parts]
+    return [(0, int(digits)) if digits else (1, rest) for digits, rest in parts] + [(-1, text)]
 
 
 def check_shape(shape: Sequence[int]) -> None:
@@ -182,8 +193,45 @@ def fingerprint(data: xr.DataArray) -> float:
     return float(np.arcsinh(np.nan_to_num(sample, nan=0.5)) @ (2 + np.cos(picks)))
 
 
+def checksum(data: xr.DataArray) -> float:
+    """Sum up every cell, where `fingerprint` takes a sample. Stored data is read in parts."""
+    layout, per_row = Layout.of(data), math.prod(data.shape[1:])
+    step, weights = max(1, _CELLS_PER_SUM // per_row), 2 + np.cos(np.arange(per_row))
+    symbols = _symbols_as_numbers(layout) if layout.symbolic else None
+    total = 0.0
+    for start in range(0, len(data), step):
+        part = data.variable[start : start + step].to_numpy()
+        if symbols is not None:
+            columns = np.arange(len(symbols)).reshape(-1, *[1] * (data.ndim - 2))
+            part = symbols[columns, part]
+        sizes = np.abs(part, dtype=np.float64)
+        sizes += 1
+        # The logarithm lets small cells count beside large ones. Gaps and infinities get 1,000.
+        np.fmin(np.copysign(np.log(sizes, out=sizes), part, out=sizes), 1e3, out=sizes)
+        np.fmax(sizes, -1e3, out=sizes)
+        # These weights change sign, so the total stays small and one changed cell shows in it.
+        signs = np.cos(np.arange(start, start + len(part)))
+        total += float(signs @ (sizes.reshape(len(part), -1) @ weights))
+    return total
+
+
+def _symbols_as_numbers(layout: Layout) -> Array:
+    """Give each symbol a number by its text, since formats differ in the order of an alphabet.
+
+    The result has a row for each alphabet, with NaN in the last place for the missing code.
+    """
+    alphabets = layout.alphabets
+    numbers = np.full((len(alphabets), max(map(len, alphabets)) + 1), np.nan)
+    for row, alphabet in zip(numbers, alphabets, strict=True):
+        row[: len(alphabet)] = [
+            float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else zlib.crc32(text.encode())
+            for text in alphabet
+        ]
+    return numbers
+
+
 def same_values(one: object, other: float) -> bool:
-    return isinstance(one, float) and math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9)
+    return isinstance(one, float) and math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-7)
 
 
 def range_of(values: Array) -> tuple[float, float]:

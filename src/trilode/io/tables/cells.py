@@ -6,11 +6,13 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from trilode.io.tables.formulas import MISSING_SYMBOLS, unescape
+from trilode.io.tables.block import Block
+from trilode.io.tables.formulas import SHEET_ERROR, means_missing, unescape
 from trilode.io.tables.table import Table
-from trilode.model.arrays import Array, Floats
+from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.data import MISSING_CODE, alphabet_attrs, natural_order
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.names import normal_form
 
 Kind = Literal["whole", "real", "text", "empty"]
 Place = Callable[[int], str]
@@ -27,28 +29,30 @@ _LABEL_COLUMNS = 50
 
 def survey(table: Table, most: int = 2000) -> list[Kind]:
     """What each column mostly holds, judging by `most` of its rows. Parsing checks the rest."""
-    count = min(len(table), max(20, _SURVEY_CELLS // len(table.columns)), most)
-    rows = pl.Series(np.linspace(0, len(table) - 1, count).astype(np.int64))
-    kinds: list[Kind] = ["text"] * len(table.columns)
-    written = []
-    for i, column in enumerate(table.columns):
-        dtype = column.dtype
-        if dtype.is_float():
-            # Only the first columns can be labels, and only for those does the difference matter.
-            whole = i < _LABEL_COLUMNS and not (column.gather(rows).fill_nan(None) % 1 != 0).any()
-            kinds[i] = "whole" if whole else "real"
-        elif dtype.is_numeric():
-            kinds[i] = "whole"
-        elif dtype.base_type() in (pl.String, pl.Categorical, pl.Null):
+    rows = spread_over(len(table), min(max(20, _SURVEY_CELLS // len(table.columns)), most))
+    kinds: list[Kind] = ["real"] * len(table.columns)
+    typed = table.columns.n_labels if isinstance(table.columns, Block) else len(kinds)
+    floats, written = list(range(typed, min(len(kinds), _LABEL_COLUMNS))), []
+    for i in range(typed):
+        dtype = table.columns[i].dtype
+        if not dtype.is_float():
+            kinds[i] = "whole" if dtype.is_numeric() else "text"
+        elif i < _LABEL_COLUMNS:  # It matters only where labels may stand.
+            floats.append(i)
+        if dtype.base_type() in (pl.String, pl.Categorical, pl.Null):
             written.append(i)
+    if floats:
+        sample = sample_numbers(table, floats, rows)
+        for i, fractions in zip(floats, (np.floor(sample) < sample).sum(axis=0), strict=True):
+            kinds[i] = "real" if fractions else "whole"
     if written:
-        cells = pl.concat(table.columns[i].gather(rows).cast(pl.String) for i in written)
-        cells = cells.rechunk().str.strip_chars().fill_null("")
-        like = cells.str.contains(_NUMBER_LIKE) & ~cells.str.contains(_DOTTED_DATE)
+        cells = _gathered(table, written, rows).fill_null("")
+        like = (cells.str.contains(_NUMBER_LIKE) & ~cells.str.contains(_DOTTED_DATE)).to_numpy()
         # "Inf" may be a number or a word, so the other cells decide.
-        telling = ~(_is_missing_number(cells) | cells.str.contains(_INFINITE))
-        masks = telling, like, like & cells.str.contains(r"[.,]\d*[1-9]")
-        counts = (mask.to_numpy().reshape(-1, count).sum(axis=1) for mask in masks)
+        words, telling = cells.filter(~like), like.copy()
+        telling[~like] = ~(_is_missing_number(words) | words.str.contains(_INFINITE)).to_numpy()
+        masks = telling, like, like & cells.str.contains(r"[.,]\d*[1-9]").to_numpy()
+        counts = (mask.reshape(-1, len(rows)).sum(axis=1) for mask in masks)
         for i, present, numbers, fractions in zip(written, *counts, strict=True):
             if not present and not _has_text(table.columns[i]):
                 kinds[i] = "empty"
@@ -57,38 +61,83 @@ def survey(table: Table, most: int = 2000) -> list[Kind]:
     return kinds
 
 
+def spread_over(length: int, most: int) -> Indices:
+    """Pick at most so many positions, evenly, with the first and the last."""
+    return np.linspace(0, length - 1, min(length, most)).astype(np.int64)
+
+
+def sample_cells(table: Table, columns: Sequence[int], rows: Indices) -> pl.Series:
+    """Give these cells as text, column after column."""
+    return _gathered(table, columns, rows).str.strip_suffix(".0")
+
+
+def sample_texts(table: Table, columns: Sequence[int], rows: Indices) -> pl.Series:
+    """This is `sample_cells`, with null for every word that means a missing number."""
+    cells = sample_cells(table, columns, rows)
+    return cells.set(_is_missing_number(cells).fill_null(False), None)
+
+
+def sample_numbers(table: Table, columns: Sequence[int], rows: Indices) -> Floats:
+    """Take a quick look at rows x columns. Whatever is not a plain number is NaN."""
+    numbers = _from_block(table, columns, rows)
+    if numbers is None and not _untyped(table, columns):
+        numbers = _picked(table, columns, rows).to_numpy().astype(float)
+    elif numbers is None:
+        cells = _gathered(table, columns, rows).str.replace_many({",": ".", "\N{MINUS SIGN}": "-"})
+        numbers = cells.cast(pl.Float64, strict=False).to_numpy().reshape(len(columns), -1).T
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _picked(table: Table, columns: Sequence[int], rows: Indices) -> pl.DataFrame:
+    """One frame is gathered several times faster than its columns are one by one."""
+    return pl.DataFrame({str(n): table.columns[i] for n, i in enumerate(columns)})[rows]
+
+
+def _gathered(table: Table, columns: Sequence[int], rows: Indices) -> pl.Series:
+    texts = _picked(table, columns, rows).cast(pl.String).get_columns()
+    return pl.concat(texts, rechunk=True).str.strip_chars()
+
+
+def _from_block(table: Table, columns: Sequence[int], rows: Indices | slice) -> Floats | None:
+    if not isinstance(table.columns, Block):
+        return None
+    return table.columns.numbers(columns, rows)
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    text = column.cast(pl.String)
+    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
+
+
 def _has_text(column: pl.Series) -> bool:
     return not _is_missing_number(column.drop_nulls().cast(pl.String).str.strip_chars()).all()
 
 
 def _is_missing_number(cells: pl.Series) -> pl.Series:
-    return cells.str.to_lowercase().is_in(_MISSING_NUMBERS)
+    return cells.str.to_lowercase().is_in(_MISSING_NUMBERS) | cells.str.contains(SHEET_ERROR)
 
 
-def _as_text(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]:
+def _end_to_end(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]:
     """The columns' cells, end to end."""
 
     def place(cell: int) -> str:
         column, row = divmod(cell, len(table))
         return f"{table.place(row)}, column {table.header[columns[column]]!r}"
 
-    parts = (table.columns[i] for i in columns)
-    texts = [
-        c.cast(pl.String).str.strip_suffix(".0") if c.dtype.is_float() else c.cast(pl.String)
-        for c in parts
-    ]
-    return pl.concat(texts), place
+    return pl.concat([as_text(table.columns[i]) for i in columns]), place
 
 
 def read_numbers(table: Table, columns: Sequence[int]) -> Floats:
     """Rows x columns. A cell that is neither a number nor missing is refused."""
+    if (numbers := _from_block(table, columns, slice(None))) is not None:
+        return numbers
     return _numbers(table, columns, _untyped(table, columns))
 
 
 def _numbers(table: Table, columns: Sequence[int], untyped: list[int]) -> Floats:
     series = {i: table.columns[i] for i in columns}
     if untyped:
-        parsed = _parse_numbers(*_as_text(table, untyped))
+        parsed = _parse_numbers(*_end_to_end(table, untyped))
         series |= {i: parsed.slice(n * len(table), len(table)) for n, i in enumerate(untyped)}
     if len(columns) == 1:
         return series[columns[0]].cast(pl.Float64).to_numpy(writable=True)[:, None]
@@ -104,7 +153,10 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
     numbers = cells.to_frame().select(pl.first().cast(pl.Float64, strict=False)).to_series()
     if numbers.null_count() == cells.null_count():
         return numbers
-    if _is_missing_number(cells.filter(numbers.is_null()).drop_nulls()).all():
+    words = cells.filter(numbers.is_null()).drop_nulls()
+    if errors := words.str.strip_chars().str.contains(SHEET_ERROR).sum():
+        note_sheet_errors(int(errors))
+    if _is_missing_number(words).all():
         return numbers
     cells = cells.str.strip_chars()
     text = cells.set(_is_missing_number(cells).fill_null(False), None)
@@ -126,6 +178,10 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
     return best
 
 
+def note_sheet_errors(count: int) -> None:
+    note(f"{count:,} cells hold an error such as #DIV/0!, and are missing")
+
+
 def _with_mark(text: pl.Series, decimal: str, grouping: str) -> pl.Series:
     """The numbers, if this is their decimal mark; null for those that cannot be read so."""
     marks = f"[{grouping}{_SPACES}]"
@@ -141,9 +197,9 @@ def read_symbols(
     types = {table.columns[i].dtype for i in columns}
     if len(types) == 1 and isinstance(declared := types.pop(), pl.Enum):
         alphabet = declared.categories.to_list()
-    cells, place = _as_text(table, columns)
-    meanings = {text: text.strip() for text in cells.unique().drop_nulls().to_list()}
-    absent = {text for text, symbol in meanings.items() if symbol in MISSING_SYMBOLS}
+    cells, place = _end_to_end(table, columns)
+    meanings = {text: normal_form(text).strip() for text in cells.unique().drop_nulls().to_list()}
+    absent = {text for text, symbol in meanings.items() if means_missing(symbol)}
     absent -= set(alphabet or ())
     if words := sorted({text.strip() for text in absent} - {""}):
         tell(f"cells that say {' or '.join(words)} are missing")
@@ -154,7 +210,7 @@ def read_symbols(
     }
     symbols = alphabet or sorted(set(meanings.values()), key=natural_order)
     attrs = alphabet_attrs(symbols, ordered=alphabet is not None)
-    code_of = {symbol.strip(): code for code, symbol in enumerate(symbols)}
+    code_of = {normal_form(symbol).strip(): code for code, symbol in enumerate(symbols)}
     if strangers := [text for text, symbol in meanings.items() if symbol not in code_of]:
         first = int(cells.is_in(strangers).arg_max() or 0)
         raise TrilodeError(f"{place(first)}: {cells[first]!r} is not in the declared alphabet")

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from trilode.io.reading import listing, position
-from trilode.io.tables.formulas import unescape
+from trilode.io.tables.formulas import means_missing, unescape
 from trilode.io.tables.labels import Axis, factorise
 from trilode.model.arrays import Indices, Mask
 from trilode.model.errors import TrilodeError, note
+from trilode.model.names import normal_form
 
 HEAD_ROWS = 60
 """How far down the header may stand."""
@@ -32,12 +33,18 @@ class NoRowsError(TrilodeError):
 @dataclass(frozen=True)
 class Table:
     header: list[str]
-    columns: list[pl.Series]
+    columns: Sequence[pl.Series]
     """Null for an empty cell."""
     lines: range | Indices
     """Where each row stands in the file, counting from 1."""
     escaped: bool = False
     """Whether it was plain text, where an apostrophe keeps a label from being a formula."""
+    index: tuple[str, ...] = ()
+    """The first columns, if the source says that they name or describe the rows."""
+    side_rows: int | None = None
+    """How many of the first rows describe the columns, if the source says so."""
+    levels: tuple[Axis, ...] = ()
+    """The factors of the columns after the index, if the header has several levels."""
     _axes: dict[int, Axis] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -52,17 +59,31 @@ class Table:
             blank[blank] = _blank(column if blank.all() else column.filter(blank))
             if not blank.any():
                 break
-        last = len(blank) - int(blank[::-1].argmin()) - 1
-        if last and _is_footer(columns, last):
-            note(f"left out the last row, {columns[0][last]!r:.60}, as a total or a footnote")
-            blank[last] = True
+        first = int(blank.argmin())
+        # Under a header that repeats its names, such a row is a second header.
+        distinct = all(header[1:]) and len(set(header)) == len(header)
+        if distinct and not blank.all() and _gives_units(columns, first):
+            note("left out the row under the header, as it has no name and no number")
+            blank[first] = True
         if blank.all():
             raise TrilodeError("the table has a header but no rows")
         if blank.any():
             columns, lines = frame.filter(~blank).get_columns(), np.flatnonzero(~blank) + first_line
         kept = [i for i, name in enumerate(header) if name or not _blank(columns[i]).all()]
-        names = [unescape(header[i]) if escaped else header[i] for i in kept]
-        return cls(names, [columns[i] for i in kept], lines, escaped)
+        names = [normal_form(unescape(header[i]) if escaped else header[i]) for i in kept]
+        return cls(names, [columns[i] for i in kept], lines, escaped).without_footer()
+
+    def without_footer(self) -> "Table":
+        """Leave out the last rows while they are totals or footnotes."""
+        count = len(self)
+        while count > 1 and _is_footer(self.columns, count - 1):
+            count -= 1
+            note(f"left out the last row, {self.columns[0][count]!r:.60}, as a total or a footnote")
+        if count == len(self):
+            return self
+        return replace(
+            self, columns=[c.head(count) for c in self.columns], lines=self.lines[:count]
+        )
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -92,11 +113,23 @@ class Table:
         return replace(self, columns=columns, lines=np.asarray(self.lines)[rows])
 
 
-def _is_footer(columns: list[pl.Series], row: int) -> bool:
+def _gives_units(columns: Sequence[pl.Series], row: int) -> bool:
+    """Tell whether a row has no name and no number, and its words all stand above numbers."""
+    if row + 1 == len(columns[0]) or str(columns[0][row] or "-").strip() not in ("", "-"):
+        return False
+    pairs = [(column[row], column[row + 1]) for column in columns]
+    words = [(str(cell).strip(), below) for cell, below in pairs if cell is not None]
+    return all(
+        not (is_number(cell) or means_missing(cell)) and is_number(str(below).strip())
+        for cell, below in words
+    )
+
+
+def _is_footer(columns: Sequence[pl.Series], row: int) -> bool:
     name = columns[0][row]
     if not isinstance(name, str):
         return False
-    if re.match(r"(?i)\s*(sources?|notes?)\s*:|\*", name):
+    if re.match(r"(?i)\s*(sources?|notes?)\s*:|[*#]", name):
         return all(column[row] is None for column in columns[1:])
     if not re.fullmatch(r"(?i)(grand )?totals?:?", name.strip()):
         return False
@@ -179,5 +212,10 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
         return like_the_names_below or not (
             numbers == sorted(numbers) or (whole and fractions_below)
         )
+    for i, cell in enumerate(row):  # A word above numbers names their column.
+        under = [other[i] for other in below if any(other[i : i + 1])]
+        word = cell[:1].isalpha() and not means_missing(cell)
+        if word and len(under) > 2 and all(map(is_number, under)):
+            return False
     again = sum(any(o[i : i + 1] == [cell] for o in below) for i, cell in enumerate(row) if cell)
     return 2 * again >= len(named) and row not in below
