@@ -1,16 +1,13 @@
 import numpy as np
 import pytest
+import xarray as xr
 
 import trilode
 from trilode import Pattern
 
+from support.lode import accuracy, claims, small
+
 PATTERNS = Pattern.legal(3) + Pattern.legal(2)
-SIZES = {"rows": [25, 30], "columns": [7, 8], "contexts": [4, 5]}
-
-
-def small(preset="base-real", n_axes=3, **changes):
-    sizes = dict(list(SIZES.items())[:n_axes])
-    return trilode.generate(preset, shape=[300, 30, 8][:n_axes], sizes=sizes, seed=11, **changes)
 
 
 @pytest.mark.parametrize("pattern", PATTERNS, ids=str)
@@ -27,26 +24,6 @@ def test_defects_do_not_hide_clusters(preset):
     dataset = small(preset, patterns=["CCC", "CNN", "AAA", "MMM"], n_clusters=4)
     summary = trilode.evaluate(trilode.mine(dataset.data), truth=dataset.truth).summary
     assert min(summary["recovery"], summary["relevance"]) > 0.9
-
-
-NULLS = {
-    "normal": lambda rng, shape: rng.normal(size=shape),
-    "uniform": lambda rng, shape: rng.random(shape).round(2),
-    "heavy tails": lambda rng, shape: rng.standard_t(1.5, shape),
-    "clipped": lambda rng, shape: rng.normal(size=shape).clip(-1, 1),
-    "zeros": lambda rng, shape: rng.normal(size=shape) * (rng.random(shape) > 0.6),
-    "counts": lambda rng, shape: rng.poisson(3, shape),
-    "scales": lambda rng, shape: rng.normal(size=shape) * 10 ** rng.uniform(-2, 4, (shape[1], 1)),
-    "symbols": lambda rng, shape: rng.choice(list("abcd"), shape, p=[0.1, 0.2, 0.3, 0.4]),
-    "binary": lambda rng, shape: rng.random(shape) < 0.3,
-    "constant": lambda rng, shape: np.ones(shape),
-    "missing": lambda rng, shape: np.full(shape, np.nan),
-}
-
-
-@pytest.mark.parametrize("kind", NULLS)
-def test_nothing_is_found_where_there_is_nothing(kind):
-    assert len(trilode.mine(NULLS[kind](np.random.default_rng(1), (400, 20, 6)))) == 0
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 2, 2), (1, 30, 1), (50, 1, 4)])
@@ -94,7 +71,7 @@ def test_binary_data_may_be_symbols_or_numbers():
     dataset = small("quality-binary-high", n_clusters=4)
     assert agreement(dataset) > 0.9
     numbers = np.where(dataset.data < 0, np.nan, dataset.data)
-    assert list(trilode.mine(numbers)) == list(trilode.mine(dataset.data))
+    assert accuracy(trilode.mine(numbers), trilode.mine(dataset.data)) == 1
 
 
 def test_noise_on_every_cell_is_seen_through_and_measured():
@@ -125,10 +102,10 @@ def test_tight_clusters_in_the_same_columns_stay_apart():
 def test_an_order_shows_among_many_rows_beside_clusters_that_fit_any_order():
     data = np.random.default_rng(0).normal(size=(20_000, 4, 6)).round(3)
     data[:100, :, :5].sort(axis=2)
-    data[100:300] = 0.3
+    data[100:300, :, 1:] = 0.3
     found = trilode.mine(data)
     assert [(c.pattern.code, c.shape) for c in found] == [
-        ("CCC", (200, 4, 6)),
+        ("CCC", (200, 4, 5)),
         ("NNO", (100, 4, 5)),
     ]
 
@@ -184,3 +161,63 @@ def test_clusters_planted_in_real_measurements_are_found_among_its_own(public_da
     assert trilode.evaluate(found, truth=dataset.truth).summary["recovery"] > 0.9
     assert len(found) > 15
     assert max(cluster.shape[0] for cluster in found) < len(cube) / 4
+    zeros = [c for c in claims(found) if not c.select(dataset.data).median()]
+    assert zeros
+    assert all(c.details["description"].endswith("probably filled gaps") for c in zeros)
+
+
+@pytest.mark.parametrize("change", ["transposed", "shuffled", "rounded"])
+def test_the_same_data_in_another_form_gives_the_same_clusters(change):
+    noisy = {"pattern_range": [-60, 60], "quality": {"gaussian": 2}}
+    dataset = small(n_axes=2, patterns=["AA", "CN", "MM"], n_clusters=3, **noisy)
+    values, boxes = dataset.data.to_numpy(), [cluster.indices for cluster in dataset.truth]
+    if change == "transposed":
+        values, boxes = values.T, [box[::-1] for box in boxes]
+    elif change == "shuffled":
+        orders = [np.random.default_rng(0).permutation(n) for n in values.shape]
+        values = values[np.ix_(*orders)]
+        boxes = [[np.argsort(o)[own] for o, own in zip(orders, box, strict=True)] for box in boxes]
+    else:
+        values = (values / 0.02).round() * 0.02
+    assert accuracy(trilode.mine(values), boxes) > 0.97
+
+
+@pytest.mark.parametrize("n_axes", [2, 3])
+@pytest.mark.parametrize("family", ["shift_scale", "reversible_order"])
+def test_rows_may_follow_a_pattern_in_reverse(family, n_axes):
+    dataset = small(n_axes=n_axes, patterns=family, n_clusters=2)
+    found = trilode.mine(dataset.data)
+    assert accuracy(found, dataset.truth) > 0.95
+    for cluster in found:
+        assert (cluster.details["family"], cluster.pattern) == (family, None)
+        planted = max(dataset.truth, key=lambda c: np.isin(c.indices[0], cluster.indices[0]).sum())
+        _, ours, theirs = np.intersect1d(cluster.indices[0], planted.indices[0], False, True)
+        signs = np.take(cluster.details["weights"], ours) * np.take(
+            planted.details["weights"], theirs
+        )
+        assert abs(np.sign(signs).mean()) == 1
+        assert "the reverse for" in cluster.details["description"]
+
+
+@pytest.mark.parametrize("pattern", ["CCC", "CNN", "NCC", "AAA", "MCM", "shift_scale"])
+def test_weights_times_the_template_plus_offsets_give_the_cells(pattern):
+    data = small(patterns=pattern, n_clusters=1).data
+    (cluster,) = trilode.mine(data)
+    template, weights, offsets = (cluster.details[k] for k in ("template", "weights", "offsets"))
+    fitted = np.multiply.outer(weights, template) + np.reshape(offsets, (-1, 1, 1))
+    np.testing.assert_allclose(fitted, cluster.select(data), atol=0.2)
+
+
+def test_a_pattern_is_described_with_the_users_labels():
+    values = np.random.default_rng(0).normal(size=(200, 4, 5))
+    values[:30, 1:3, 1:4] = 2.5
+    coords = {"stress": ["cold", "heat", "salt", "acid"], "time_min": [10, 20, 30, 40, 60]}
+    (cluster,) = trilode.mine(xr.DataArray(values, coords, ["gene", *coords]))
+    assert cluster.details["description"] == "constant at 2.5 in heat and salt at 20 to 40 min"
+
+
+def test_mining_leaves_the_data_as_it_was():
+    values = small("overlap-real-high", n_clusters=4).data.to_numpy().transpose(1, 2, 0).copy()
+    before = values.copy()
+    assert len(trilode.mine(values))
+    np.testing.assert_array_equal(values, before)

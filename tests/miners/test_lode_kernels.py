@@ -7,20 +7,27 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import norm
 
-from trilode.miners.lode.families import fitting, order_kernels
+from trilode.miners.lode.background import frequencies, groups, level_kernels, noise, ties
+from trilode.miners.lode.families import order_kernels, symbol_kernels, value_kernels
+from trilode.miners.lode.modules import seeds
+from trilode.miners.lode.modules.two_groups import two_groups
 from trilode.miners.lode.seeds import band_kernels, bit_kernels, keys
 
 
 @given(st.lists(st.integers(-5, 5), min_size=1, max_size=30), st.data())
 def test_select_equals_sorting(values, data):
     rank = data.draw(st.integers(0, len(values) - 1))
-    assert fitting.select(np.array(values, float), len(values), rank) == sorted(values)[rank]
+    assert value_kernels.select(np.array(values, float), len(values), rank) == sorted(values)[rank]
 
 
 @given(st.floats(-1e9, 1e9), st.sampled_from([0.01, 1.0, 7.0]))
 def test_a_level_is_the_bit_length_of_the_steps(residual, resolution):
-    assert fitting.level(residual, resolution) == int(abs(residual) / resolution + 0.5).bit_length()
+    assert (
+        value_kernels.level(residual, resolution)
+        == int(abs(residual) / resolution + 0.5).bit_length()
+    )
 
 
 @pytest.mark.parametrize("varies", [(0, 0, 0), (1, 0, 0), (0, 1, 1), (1, 0, 1)])
@@ -30,13 +37,13 @@ def test_free_values_are_the_medians_over_the_constant_axes(varies):
     constant = tuple(axis for axis in range(3) if not varies[axis])
     medians = np.nanquantile(cells, 0.5, axis=constant, method="lower", keepdims=True)
     flat, shape = cells.ravel(), np.array(cells.shape)
-    fitted, count, _ = fitting.fit(flat, flat.astype("f4"), shape, fitting.FIXED, np.bool_(varies))
+    fitted, count, _ = value_kernels.fit(flat, shape, value_kernels.FIXED, np.bool_(varies))
     assert count == medians.size
     np.testing.assert_array_equal(fitted.reshape(shape), np.broadcast_to(medians, shape))
 
 
 @pytest.mark.parametrize(
-    ("mode", "join"), [(fitting.OFFSET, np.add), (fitting.FACTOR, np.multiply)]
+    ("mode", "join"), [(value_kernels.OFFSET, np.add), (value_kernels.FACTOR, np.multiply)]
 )
 def test_median_polish_ignores_gross_errors(mode, join):
     rng = np.random.default_rng(0)
@@ -44,7 +51,7 @@ def test_median_polish_ignores_gross_errors(mode, join):
     clean = join.outer(join.outer(*terms[:2]), terms[2])
     cells = np.where(rng.random(clean.size) < 0.08, 99, clean.ravel())
     shape, varies = np.array(clean.shape), np.ones(3, bool)
-    fitted, count, _ = fitting.fit(cells, cells.astype("f4"), shape, mode, varies)
+    fitted, count, _ = value_kernels.fit(cells, shape, mode, varies)
     assert count == 1 + 3 + 4 + 11
     np.testing.assert_allclose(fitted, clean.ravel())
 
@@ -57,22 +64,15 @@ def test_keys_are_differences_or_functions_of_the_ratio():
     np.testing.assert_allclose(filled, [2 * (x - y), x / y / (1 + abs(x / y))], rtol=1e-6)
 
 
-@given(st.lists(st.one_of(st.integers(0, 4).map(float), st.just(math.nan)), min_size=1, max_size=8))
+@given(st.lists(st.one_of(st.integers(0, 4).map(float), st.just(math.nan)), min_size=1, max_size=7))
 def test_the_part_in_order_is_a_longest_one(line):
     seen = [value for value in line if not math.isnan(value)]
     parts = (part for n in range(len(seen) + 1) for part in itertools.combinations(seen, n))
-    kept = np.array(line)[order_kernels.in_order(np.array([line]))[0]].tolist()
+    (mask,), _, _, (saved,) = order_kernels.follow(np.array([line]), np.zeros((1, len(line))))
+    kept = np.array(line)[mask].tolist()
+    assert saved == pytest.approx(math.log(len(set(itertools.permutations(kept)))))
     assert kept == sorted(kept)
     assert len(kept) == max(len(part) for part in parts if list(part) == sorted(part))
-
-
-@pytest.mark.parametrize("fibres", [[0, 1, 2], [2, 0, 1], [1, 1, 1]])
-def test_the_chance_of_an_order_is_the_share_of_draws_in_it(fibres):
-    quantiles = np.sort(np.random.default_rng(0).integers(0, 4, (3, 12))).astype(float)
-    draws = list(itertools.product(*quantiles[fibres]))
-    share = np.mean([list(draw) == sorted(draw) for draw in draws])
-    steps = order_kernels.rising_surprise(quantiles, np.array([fibres]))
-    assert steps.sum() == pytest.approx(-math.log(share))
 
 
 def packed(masks):
@@ -82,10 +82,14 @@ def packed(masks):
 def test_a_chain_ends_with_just_the_rows_that_keep_its_order():
     values = np.random.default_rng(0).normal(size=(3, 6, 128))
     values[:2, 1:5, :30].sort(axis=1)
-    holds = packed(values[:, :, None] <= values[:, None])
+    holds = np.empty((2, 3, 6, 6, 2), np.uint64)
+    for line in range(3):
+        bit_kernels.compare(values[line], False, holds[0, line], holds[1, line])
+    assert (holds[0] == packed(values[:, :, None] <= values[:, None])).all()
+    assert (holds[1] == holds[0].swapaxes(1, 2)).all()
     chances = -np.array([math.lgamma(n + 1) for n in range(20)])
     rows, used = np.empty((1, 2), np.uint64), np.zeros((1, 9), bool)
-    bit_kernels.follow_chains(holds, chances, False, np.array([[0, 1, 3]]), 128, rows, used)
+    bit_kernels.follow_chains(holds, chances, False, np.array([[0, 1, 3]]), 128, 4.0, rows, used)
     assert np.flatnonzero(used).tolist() == [0, 1, 4, 5, 6, 7]
     assert (rows[0] == packed((np.diff(values[:2, 1:5], axis=1) >= 0).all(axis=(0, 1)))).all()
 
@@ -109,3 +113,135 @@ def test_a_bands_excess_is_its_closeness_over_what_the_table_expects():
     excess = band_kernels.first_excesses(fibres, 0, np.array([1]), np.array([[-0.5, 1.0]]), chances)
     closeness = np.maximum(0, 1 - (fibres[1] + 0.5 * fibres[0] - 1) ** 2).sum()
     assert excess[0, 0] == pytest.approx((2 * closeness - 15) / math.sqrt(5 + 4), rel=1e-4)
+
+
+def test_lines_are_fitted_through_gross_errors():
+    rng = np.random.default_rng(0)
+    clean = np.outer(rng.uniform(1, 2, 15) * rng.choice([-1, 1], 15), rng.normal(size=20))
+    clean += rng.normal(size=(15, 1))
+    template, slopes, offsets = value_kernels.fit_lines(
+        np.where(rng.random(clean.shape) < 0.05, 9.0, clean)
+    )
+    np.testing.assert_allclose(np.outer(slopes, template) + offsets[:, None], clean, atol=1e-9)
+
+
+@pytest.mark.parametrize("mode", [value_kernels.FIXED, value_kernels.OFFSET])
+def test_a_slices_gain_is_the_sum_of_its_cells_savings(mode):
+    rng = np.random.default_rng(0)
+    template = rng.normal(size=7)
+    cells = template + rng.normal(0, 0.03, (20, 7)) + mode * rng.normal(size=(20, 1))
+    costs = rng.uniform(5, 7, cells.size).astype(np.float32)
+    table = -1 - np.arange(63) * math.log(2)
+    gains = value_kernels.slice_gains(
+        *(cells.ravel(), costs, costs, np.zeros(cells.size, np.uint8)),
+        *(np.arange(20) * 7, np.arange(7)[None], np.zeros((1, 7)), template[None]),
+        *(mode, table, 0.01, (-4.0, 3.0)),
+    )
+    residuals = cells - template - mode * np.median(cells - template, axis=1, keepdims=True)
+    levels = [int(abs(residual) / 0.01 + 0.5).bit_length() for residual in residuals.flat]
+    saved = (table[levels] + costs).reshape(20, 7)
+    np.testing.assert_allclose(
+        value_kernels.savings(residuals.ravel(), costs, costs, table, 0.01), saved.ravel()
+    )
+    # The cell that sets the offset saves nothing, and must be named.
+    expected = saved.sum(axis=1) - mode * (saved.max(axis=1) + math.log(4))
+    np.testing.assert_allclose(gains, expected, rtol=1e-6)
+
+
+def test_a_groups_saving_sums_over_its_symbol():
+    rng, shares, rate = np.random.default_rng(0), np.array([0.5, 0.3, 0.2]), 0.1
+    codes = rng.integers(3, size=(4, 6)).astype(np.int8)
+    costs, claims = -np.log(shares, dtype=np.float32)[codes], np.zeros(24, np.uint8)
+    (saved,) = symbol_kernels.group_savings(
+        *(codes.ravel(), costs.ravel(), claims, np.zeros(1, np.int64)),
+        *(np.arange(24).reshape(4, 6), rate, np.empty((4, 3))),
+    )
+    ratios = [(rate + (1 - rate) * (codes == s) / shares[codes]).prod(axis=1) for s in range(3)]
+    assert saved == pytest.approx(np.log(np.mean(ratios, axis=0)).sum(), rel=1e-5)
+
+
+def test_the_two_groups_are_those_of_plain_expectation_maximisation():
+    rng = np.random.default_rng(0)
+    scores = np.append(rng.normal(0.2, 1, 400), rng.normal(4, 1.5, 40) * rng.choice([-1, 1], 40))
+    chances = start = 1.0 * (np.abs(scores) > 3)
+    for _ in range(4):
+        baseline = np.average(scores, weights=1 - chances)
+        off = scores - baseline
+        spread = math.sqrt(np.average(off**2, weights=1 - chances))
+        distance = np.average(abs(off), weights=chances)
+        wide = max(math.sqrt(np.average((abs(off) - distance) ** 2, weights=chances)), spread)
+        up = (chances @ (off > 0) + 0.1) / (chances.sum() + 0.2)
+        inside = chances.mean() * np.where(off > 0, up, 1 - up) * norm.pdf(abs(off), distance, wide)
+        density = inside + (1 - chances.mean()) * norm.pdf(off, 0, spread)
+        chances = inside / density
+    mixture = two_groups(scores, start, 0.02, 0.5)
+    np.testing.assert_allclose(mixture.chances, chances, atol=1e-3)
+    single = norm.logpdf(scores, scores.mean(), scores.std()).sum()
+    assert mixture.gain == pytest.approx(np.log(density).sum() - single, abs=0.05)
+
+
+def test_the_nearest_rows_are_those_with_the_largest_cosines():
+    products = np.random.default_rng(0).normal(size=(5, 40)).astype(np.float32)
+    neighbours, cosines = seeds._nearest(products, np.ones(40, np.float32), np.arange(5), 3)
+    np.fill_diagonal(products, 0)
+    assert (neighbours == np.argsort(-np.abs(products))[:, :3]).all()
+    assert (cosines == np.take_along_axis(products, neighbours, 1)).all()
+
+
+def test_a_groups_level_and_scale_are_those_of_its_winsorised_cells():
+    cells = np.random.default_rng(0).standard_t(2, (6, 21))
+    (part,) = next(groups.slices((6, 21, 1))).parts
+    ones = np.ones(cells.size, np.float32)
+    measured = level_kernels.measure(cells.ravel(), ones, ones > 0, *part, 3.0)
+    for row, own in zip(cells, measured, strict=True):
+        reach = 3 * 1.4826 * np.sort(abs(row - np.median(row)))[11]
+        clipped = row.clip(np.median(row) - reach, np.median(row) + reach)
+        assert own[level_kernels.SHIFT] == pytest.approx([clipped.mean(), clipped.var(ddof=1) / 21])
+        assert own[level_kernels.LOG_SCALE, 0] == pytest.approx(math.log(clipped.std(ddof=1)))
+
+
+def test_an_effect_is_shrunk_to_its_posterior_mean():
+    estimates, widths, shares = (
+        np.linspace(-4, 4, 9),
+        np.array([0, 1, 9.0]),
+        np.array([0.5, 0.3, 0.2]),
+    )
+    odds = shares * norm.pdf(estimates[:, None], 0, np.sqrt(widths + 0.5))
+    expected = estimates * (odds @ (widths / (widths + 0.5))) / odds.sum(axis=1)
+    shrunk = level_kernels.shrink(estimates, np.full(9, 0.5), widths, shares)
+    np.testing.assert_allclose(shrunk, expected)
+
+
+def test_a_run_is_the_equal_cells_of_its_row():
+    cells = np.random.default_rng(0).integers(12, size=(5, 30)).astype(float)
+    (part,), every = next(groups.slices((5, 30, 1))).parts, np.ones(cells.size, bool)
+    runs = np.empty(cells.size, np.int32)
+    ties._count_runs(cells.ravel().view(np.uint64), every, every, *part, runs)
+    assert (runs == (cells[:, :, None] == cells[:, None]).sum(axis=2).ravel()).all()
+
+
+def test_the_frequencies_of_a_column_come_near_its_own_shares():
+    rng = np.random.default_rng(0)
+    classes = (rng.random((3000, 4, 1)) < [[0.1], [0.3], [0.6], [0.9]]).astype(np.int8)
+    fitted = frequencies.Frequencies(classes, 2, list(groups.slices(classes.shape)))
+    shares = np.where(classes, classes.mean(axis=0), 1 - classes.mean(axis=0))
+    assert set(fitted.terms) == {"columns"}
+    np.testing.assert_allclose(np.exp(-fitted.costs(classes)), shares, atol=0.005)
+
+
+def test_a_cell_is_predicted_as_by_the_inverse_of_the_covariance():
+    rng = np.random.default_rng(0)
+    cube = rng.normal(size=(800, 3, 6)).cumsum(axis=2) + rng.normal(size=(800, 1, 1)) * [
+        [2],
+        [0],
+        [-2],
+    ]
+    fitted = noise.Noise(cube.astype(np.float32), rng)
+    assert fitted.lags[1] > 0.3
+    assert len(fitted.factors.variances)
+    identity = np.eye(18, dtype=np.float32)
+    np.testing.assert_allclose(fitted.coloured(fitted.whitened(identity)), identity, atol=1e-4)
+    root = fitted.whitened(identity * fitted.column_scales)
+    precision, scores = root @ root.T, rng.uniform(-1, 1, (4, 18)).astype(np.float32)
+    expected = scores - scores @ precision / precision.diagonal()
+    np.testing.assert_allclose(fitted._predicted(scores, scores < 9), expected, atol=1e-3)

@@ -1,8 +1,9 @@
 """Lode, the default miner. docs/lode.md explains the method.
 
-`terrain` prices each cell as background, and `seeds` say where to start. `growth` turns a seed
-into a cluster of one of the `families`; `search` tries them all, and `choice` keeps the best.
-In correlated data, `ordinary` discounts what correlation explains, and `profiles` describes it.
+`clusters` runs the stages. The `background`, with its `modules`, prices each cell. `seeds` say
+where to start, `growth` turns a seed into a pattern of one of the `families`, and `search` tries
+them all. `choice` keeps the set that is best by the `objective`. In correlated data, `profiles`
+groups the rows. `results` and `words` describe what was found. Constants are in `tuning`.
 """
 
 from __future__ import annotations
@@ -11,14 +12,22 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
-from trilode.miners.method import Method
-from trilode.model.cluster import Cluster
+from trilode.miners.method import Findings, Method
 from trilode.model.settings import Number
 
 if TYPE_CHECKING:
     import xarray as xr
 
-Kind = Literal["constant", "additive", "multiplicative", "order_preserving", "profile"]
+Sought = Literal[
+    "constant",
+    "additive",
+    "multiplicative",
+    "order_preserving",
+    "shift_scale",
+    "reversible_order",
+    "module",
+    "profile",
+]
 
 
 def _kinds(given: object) -> object:
@@ -30,18 +39,18 @@ def _kinds(given: object) -> object:
 
 
 class LodeMethod(Method):
-    """Every pattern, in numbers or symbols, with no settings needed."""
+    """Patterns and modules, in numbers or symbols, with no settings needed."""
 
-    patterns: Annotated[tuple[Kind, ...], BeforeValidator(_kinds), Field(min_length=1)] | None = (
-        Field(None, description=f"Only these: {', '.join(get_args(Kind))}.")
+    patterns: Annotated[tuple[Sought, ...], BeforeValidator(_kinds), Field(min_length=1)] | None = (
+        Field(None, description=f"Only these: {', '.join(get_args(Sought))}.")
     )
     contiguous: bool = Field(False, description="Each cluster is one run on the last axis.")
     effort: Annotated[Number, Field(gt=0, le=100)] = Field(
-        1, description="How many seeds to try, as a multiple of the usual."
+        1, description="How much work to spend, as a multiple of the usual."
     )
 
-    def search(self, data: xr.DataArray) -> list[Cluster]:
+    def search(self, data: xr.DataArray) -> Findings:
         from trilode.miners.lode.clusters import find_clusters  # loads Numba
 
-        kinds = self.patterns or get_args(Kind)
+        kinds = self.patterns or get_args(Sought)
         return find_clusters(data, kinds, self.contiguous, self.effort, self.seed)

@@ -1,212 +1,279 @@
-"""Choose the candidates that together describe the data best."""
+"""Choose the set of patterns. Every move is made only if it shortens the description."""
 
 import heapq
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
+from trilode.miners.lode import tuning
 from trilode.miners.lode.families.base import Block, Fit
-from trilode.miners.lode.families.orders import OrderFamily
-from trilode.miners.lode.families.values import ValueFamily
 from trilode.miners.lode.growth import Grower
-from trilode.miners.lode.terrain import Terrain
+from trilode.miners.lode.holes import with_holes
+from trilode.miners.lode.membership import with_likely_rows
+from trilode.miners.lode.objective import change
+from trilode.miners.lode.search_data import LONGEST, SearchData
 from trilode.model.arrays import Array, Box
 from trilode.runtime.threads import report_progress
 
-LEAST_SCORE = 12.0
-"""Nats. It pays for the choice of family and shape, and keeps chance clusters rare."""
-_MOST_SWELLING = 1.9
-_MOST_ALTERED = 0.42
-_SLACK = 0.1  # pieces that share cells are two views of one thing, and each fits its own best
+_ANY_GAIN = 1e-3  # nats; less is rounding
 
 
-def claims_of(terrain: Terrain, fits: list[Fit]) -> Array:
-    """How many of the clusters explain each cell."""
-    claims = np.zeros(terrain.values.size, np.uint8)
-    for fit in fits:
-        claims[fit.explained()] += 1
-    return claims
+class Choice:
+    def __init__(self, data: SearchData, grower: Grower) -> None:
+        self.fits: list[Fit] = []
+        self._data, self._grower = data, grower
+        self._pool: list[Fit] = []
+        self._claims, self._unclaimed = data.no_claims(), data.no_claims()
+        self._unmerged: set[tuple[Fit, Fit]] = set()
+        self._untried: list[Fit] = []
+        """The candidates that have not yet been tried in the place of chosen patterns."""
+        self._bolder: dict[Fit, Fit] = {}
+        self._settled: set[Fit] = set()
+        """The patterns that no move has improved since their neighbours last changed."""
 
+    def add(self, candidates: Sequence[Fit]) -> float:
+        """Take in the candidates that help, keep the rest at hand, and give the nats saved."""
+        self._pool += candidates
+        self._untried += candidates
+        self._unsettle(candidates)
+        return self._replace([], self._best_first(self.fits, candidates))
 
-def choose(
-    terrain: Terrain, grower: Grower, candidates: list[Fit], counts: Callable[[Fit], bool]
-) -> list[Fit]:
-    # The best single candidate can be a loose one that spans several tight ones.
-    rankings = (_best_first(terrain, candidates, by_density) for by_density in (False, True))
-    chosen = _split(terrain, max(rankings, key=_worth), candidates)
-    chosen = _polished(terrain, grower, _joined(terrain, grower, chosen), counts)
-    chosen = _joined(terrain, grower, chosen)
-    return [fit for fit in chosen if not _is_intersection(fit, chosen)]
+    def reprice(self, data: SearchData) -> None:
+        """Go on with new prices, under which each candidate is fitted again."""
+        self._data, self._settled = data, set()
+        again = {f: f.family.fit(Block(data, f.block.box, self._unclaimed)) for f in self._pool}
+        self._pool = [fit for fit in again.values() if fit.score > 0]
+        self._untried = self._pool.copy()
+        self.fits = [again[fit] for fit in self.fits if again[fit].score > 0]
 
+    def polish(self) -> float:
+        """Swap, split, regrow, merge and drop the patterns until none of that helps."""
+        saved = sum(self._swap_in(fit) for fit in self._untried)
+        self._untried = []
+        for _ in range(tuning.POLISH_ROUNDS):
+            # The loosest go first, as they are the likeliest to hold another's rows.
+            turns = [fit for fit in self.fits if fit not in self._settled]
+            turns.sort(key=lambda fit: (not fit.family.loose, -fit.price / fit.block.cells.size))
+            for number, fit in enumerate(turns, 1):
+                report_progress("Choosing", number, len(turns))
+                if fit in self.fits:
+                    self._settled.add(fit)
+                    saved += (
+                        self._split(fit)
+                        or self._regrow(fit)
+                        or self._merge(fit)
+                        or self._absorb(fit)
+                    )
+        return saved + sum(self._replace([fit], []) for fit in self.fits.copy())
 
-def _worth(fits: list[Fit]) -> float:
-    return sum(fit.score - LEAST_SCORE for fit in fits)
+    def with_likely_rows(self) -> list[Fit]:
+        """Give the patterns, each with its rows decided once more among its neighbours."""
+        return [own for fit in self.fits if (own := self._with_likely_rows(fit))]
 
+    def _with_likely_rows(self, fit: Fit) -> Fit | None:
+        if self._data.budget.exhausted or not fit.family.outlier_variants(fit):
+            return fit
+        near = [o for o in self.fits if o is not fit and all(o.block.common(fit.block)[:LONGEST])]
+        with self._among(near, [fit], subtract=False) as claims:
+            own = fit.family.fit(Block(self._data, fit.block.box, claims))
+            return with_likely_rows(own, self._grower)
 
-def _split(terrain: Terrain, chosen: list[Fit], candidates: list[Fit]) -> list[Fit]:
-    """Exchange a cluster whose rows are free for tighter ones within it, if they are worth more."""
-    claims, kept = claims_of(terrain, chosen), []
-    for fit in chosen:
-        parts = [
-            other
-            for other in (candidates if fit.family.frees_rows else [])
-            if not other.family.frees_rows and _shared(other, fit) > 0.5
-        ]
-        claims[fit.explained()] -= 1
-        parts = _best_first(terrain, parts, True, claims)
-        if len(parts) < 2 or _worth(parts) <= _worth(_best_first(terrain, [fit], False, claims)):
-            parts = [fit]
-        for part in parts:
-            claims[part.explained()] += 1
-        kept += parts
-    return kept
-
-
-def _best_first(
-    terrain: Terrain, candidates: list[Fit], by_density: bool, taken: Array | None = None
-) -> list[Fit]:
-    """Cells already explained count zero, so overlaps survive and copies do not."""
-    claims = claims_of(terrain, []) if taken is None else taken
-    queue = [(-math.inf, number) for number in range(len(candidates))]
-    chosen = []
-    while queue:
-        _, number = heapq.heappop(queue)
-        fit = candidates[number].family.fit(Block(terrain, candidates[number].block.box, claims))
-        if fit.score < LEAST_SCORE:
-            continue
-        merit = fit.score / fit.block.cells.size**0.75 if by_density else fit.score
-        if queue and merit < -queue[0][0]:
-            heapq.heappush(queue, (-merit, number))
+    def _replace(self, removed: list[Fit], added: list[Fit]) -> float:
+        """Make the exchange if it shortens the description, and say by how much it does."""
+        if (saved := change(self.fits, removed, added)) <= _ANY_GAIN:
+            return 0.0
+        self.fits = [fit for fit in self.fits if fit not in removed] + added
+        if len(removed) != 1 or len(added) != 1 or not _same_box(removed[0], added[0]):
+            self._unsettle(removed + added)
+            self._pool += [fit for fit in removed if fit not in self._pool]
         else:
-            chosen.append(fit)
-            claims[fit.explained()] += 1
-    for fit in chosen:  # `taken` is only lent
-        claims[fit.explained()] -= 1
-    return chosen
+            self._settled.add(added[0])
+        return saved
 
+    def _unsettle(self, moved: Sequence[Fit]) -> None:
+        self._settled = {
+            f for f in self._settled if not any(f.block.overlaps(m.block) for m in moved)
+        }
 
-def _polished(
-    terrain: Terrain, grower: Grower, chosen: list[Fit], counts: Callable[[Fit], bool]
-) -> list[Fit]:
-    """Grow each again among the others, so that it sheds what is theirs."""
-    others, polished = Others(terrain, chosen), []
-    # Orders go first: they are the loosest, and the likeliest to hold another's rows.
-    turns = sorted(chosen, key=lambda fit: not isinstance(fit.family, OrderFamily))
-    for number, old in enumerate(turns, 1):
-        with others.around(old) as block:
-            fit = start = grower.best_fit(block) or old
-            fit = grower.widen(grower.settle(fit, strict=False), strict=False)
-            if not isinstance(fit.family, ValueFamily):  # whose leniency can hide its own best
-                fit = grower.settle(fit, strict=True)
-        if counts(fit) or counts(fit := start):
-            polished.append(fit)
-            others.add(fit)
-        report_progress("Choosing", number, len(chosen))
-    return polished
+    def _best_first(self, given: Sequence[Fit], candidates: Sequence[Fit]) -> list[Fit]:
+        """Pick candidates greedily, each for what it saves beside those given and picked."""
+        queue = [(-fit.worth, number) for number, fit in enumerate(candidates)]
+        heapq.heapify(queue)
+        picked: list[Fit] = []
+        while queue:
+            number = heapq.heappop(queue)[1]
+            saved = change([*given, *picked], [], [candidates[number]])
+            if saved > 0 and queue and saved < -queue[0][0] - _ANY_GAIN:
+                heapq.heappush(queue, (-saved, number))
+            elif saved > 0:
+                picked.append(candidates[number])
+        # An early pick can span several later ones, and then be needless.
+        for fit in picked[:-1]:
+            if change([*given, *picked], [fit], []) > 0:
+                picked.remove(fit)
+        return picked
 
+    def _swap_in(self, candidate: Fit) -> float:
+        """Put a candidate in the place of the patterns that it makes needless."""
+        near = [fit for fit in self.fits if fit.block.overlaps(candidate.block)]
+        if len(near) < 2 or any(_same_box(fit, candidate) for fit in near):
+            return 0.0
+        needless: list[Fit] = []
+        for fit in near:
+            rest = [other for other in self.fits if other not in needless]
+            within = 4 * fit.block.shared_cells(candidate.block) > fit.block.cells.size
+            if within and change([*rest, candidate], [fit], []) > 0:
+                needless.append(fit)
+        return self._replace(needless, [candidate]) if needless else 0.0
 
-class Others:
-    """The chosen clusters, as each of them sees the rest."""
+    def _split(self, fit: Fit) -> float:
+        """Drop a pattern, and let other candidates take its cells."""
+        rivals = [
+            other
+            for other in self._pool
+            if other not in self.fits
+            and not _same_box(other, fit)
+            and 2 * other.block.shared_cells(fit.block) > other.block.cells.size
+        ]
+        rest = [other for other in self.fits if other is not fit]
+        tight = [other for other in rivals if 1.5 * other.block.cells.size < fit.block.cells.size]
+        options = [self._best_first(rest, some) for some in (rivals, tight) if some]
+        return self._replace([fit], max([[], *options], key=lambda new: change(rest, [], new)))
 
-    def __init__(self, terrain: Terrain, fits: list[Fit]) -> None:
-        self._terrain = terrain
-        self._claims, self._boxes = claims_of(terrain, fits), boxes_of(terrain, fits)
+    def _regrow(self, fit: Fit) -> float:
+        """Grow a pattern again among the others, so that it sheds their cells and gets its own."""
+        if self._data.budget.exhausted:
+            return 0.0
+        rest = [other for other in self.fits if other is not fit]
+        options = list(self._grown_among(rest, fit.block.box, [fit]))
+        if not options:
+            return 0.0
+        return self._replace([fit], [max(options, key=lambda new: change(rest, [], [new]))])
+
+    def _absorb(self, fit: Fit) -> float:
+        """Drop a pattern that is only where others cross, and let them grow over its cells."""
+        wider = {}
+        for other in self.fits:
+            if other is not fit and other.block.common(fit.block).count(0) <= 1:
+                bold = self._bold(other)
+                gained = bold.block.shared_cells(fit.block) - other.block.shared_cells(fit.block)
+                if 2 * gained > max(bold.block.cells.size - other.block.cells.size, 0):
+                    wider[other] = bold
+        covered = sum(bold.block.shared_cells(fit.block) for bold in wider.values())
+        if 2 * covered < fit.block.cells.size:
+            return 0.0
+        rest = [other for other in self.fits if other is not fit and other not in wider]
+        grown = list(wider.values())
+        for number, bold in enumerate(grown):  # so that the crossing is not taken for its noise
+            others = [*rest, *grown[:number], *grown[number + 1 :]]
+            options = [bold, *self._grown_among(others, bold.block.box, [bold], grow=False)]
+            grown[number] = max(options, key=lambda new: change(others, [], [new]))
+        return self._replace([fit, *wider], grown)
+
+    def _bold(self, fit: Fit) -> Fit:
+        """Take one step of growth that puts up with many outliers, and with no regard to others."""
+        if fit not in self._bolder:
+            own = fit
+            if not (fit.family.loose or self._data.budget.exhausted):
+                own = fit.family.fit(Block(self._data, fit.block.box, self._unclaimed))
+                own = self._grower.step(own, strict=False)
+            self._bolder[fit] = own if math.isfinite(own.score) else fit
+        return self._bolder[fit]
+
+    def _merge(self, fit: Fit) -> float:
+        """Make one pattern of two, if the box around them is not mostly new cells."""
+        for other in self.fits:
+            if other is fit or not _are_close(fit.block, other.block):
+                continue
+            if (other, fit) in self._unmerged or self._data.budget.exhausted:
+                continue
+            self._unmerged |= {(other, fit), (fit, other)}
+            box = tuple(map(np.union1d, fit.block.box, other.block.box))
+            if not self._grower.allows(box) or not self._is_hopeful(box, fit, other):
+                continue
+            rest = [kept for kept in self.fits if kept is not fit and kept is not other]
+            for union in self._grown_among(rest, box, [fit, other], grow=False):
+                hopeful = union.score > max(fit.score, other.score)
+                if hopeful and (saved := self._replace([fit, other], [union])):
+                    return saved
+        return 0.0
+
+    def _is_hopeful(self, box: Box, *pieces: Fit) -> bool:
+        """Say whether a quick fit to a box comes near the best of its pieces."""
+        block, best = Block(self._data, box, self._unclaimed), max(p.score for p in pieces)
+        families = {piece.family for piece in pieces if piece.family.suits(block.shape)}
+        return (
+            max((family.fit(block).score for family in families), default=0) > best * tuning.HOPEFUL
+        )
+
+    def _grown_among(
+        self, others: list[Fit], box: Box, pieces: list[Fit], grow: bool = True
+    ) -> Iterator[Fit]:
+        """Fit a box with the others' cells left out, and then with their values taken off."""
+        grower, start = self._grower, Block(self._data, box, self._unclaimed)
+        # Growth changes one axis at a time, so it meets only those that share the other two.
+        near = [other for other in others if start.common(other.block).count(0) <= grow]
+        touching = [other for other in near if start.overlaps(other.block)]
+        valued = any(not other.family.loose for other in touching)
+        for subtract in (False, True)[: 1 + (valued and not self._data.summary.few)]:
+            with self._among(near, pieces, subtract) as claims:
+                block = Block(self._data, box, claims)
+                if grow:
+                    own = pieces[0].family.fit(block)
+                    fit = grower.settle(grower.best_fit(block, True, own) or own, strict=False)
+                    if touching or fit.family.noise(fit):
+                        fit = grower.widen(fit, strict=False)
+                    bold = grower.step(fit, strict=False)
+                    fits = list(dict.fromkeys([own, fit, bold, grower.settle(fit, strict=True)]))
+                else:
+                    families = {p.family for p in pieces if p.family.suits(block.shape)}
+                    fits = [family.fit(block) for family in sorted(families, key=repr)]
+                fits = [
+                    fit if fit.family.loose else with_holes(fit)
+                    for fit in fits
+                    if math.isfinite(fit.score)
+                ]
+            yield from fits
 
     @contextmanager
-    def around(self, fit: Fit) -> Iterator[Block]:
-        """Take a cluster out, and lend its block with what the others explain counting zero.
+    def _among(self, others: list[Fit], own: list[Fit], subtract: bool) -> Iterator[Array]:
+        """Lend claims on the cells in the others' boxes, but for those that are seen to be `own`.
 
-        So does a cell that fails it inside another's box, since that one may have altered it.
+        With `subtract`, the cells that the others do not explain are lent too, less their values.
         """
-        own = fit.explained()
-        self._claims[own] -= 1
-        self._boxes[fit.block.positions] -= 1
-        held, self._boxes[own] = self._boxes[own], self._claims[own]
-        yield Block(self._terrain, fit.block.box, self._boxes)
-        self._boxes[own] = held
-
-    def add(self, fit: Fit) -> None:
-        self._claims[fit.explained()] += 1
-        self._boxes[fit.block.positions] += 1
-
-
-def boxes_of(terrain: Terrain, fits: list[Fit]) -> Array:
-    """How many of the clusters' boxes hold each cell."""
-    inside = claims_of(terrain, [])
-    for fit in fits:
-        inside[fit.block.positions] += 1
-    return inside
-
-
-def _joined(terrain: Terrain, grower: Grower, fits: list[Fit]) -> list[Fit]:
-    """Make one cluster of two pieces, if the rest of the box around them is other clusters'.
-
-    Where an overlap has altered a corner, the pieces that are left score better than the whole.
-    """
-    inside = boxes_of(terrain, fits)
-    whole: list[Fit] = []
-    for fit in fits:
-        for other in whole.copy():
-            box = _around(fit, other)
-            if box is None or not grower.allows(box):
-                continue
-            for part in (fit, other):
-                inside[part.block.positions] -= 1
-            parts = [fit, other]
-            if union := _union(terrain, fit, other, box, inside):
-                whole = [kept for kept in whole if kept is not other]
-                fit = union.family.fit(Block(terrain, box, claims_of(terrain, [])))
-                parts = [fit]
-            for part in parts:
-                inside[part.block.positions] += 1
-        whole.append(fit)
-    return whole
+        values, claims = self._data.values.reshape(-1), self._claims
+        for fit in [*others, *own]:
+            _ = fit.explained  # it must be worked out on the data as it is
+        saved = [values[other.block.flat] for other in others]
+        for other in others:
+            claims[other.block.flat] = not subtract or other.family.loose
+        for fit in own:
+            claims[fit.explained] = 0
+        if subtract:
+            for other in others:
+                if other.fitted is not None:
+                    values[other.block.flat] -= other.fitted
+        for other in others:
+            if not other.family.loose or all(fit.family.loose for fit in own):
+                claims[other.explained] = 1
+        try:
+            yield claims
+        finally:
+            for other, cells in zip(others, saved, strict=True):
+                claims[other.block.flat], values[other.block.flat] = 0, cells
 
 
-def _union(terrain: Terrain, one: Fit, other: Fit, box: Box, others: Array) -> Fit | None:
-    """The fit to the whole box, if that is the better account. `others` marks other clusters."""
-    pieces = _best_first(terrain, [one, other], False, others)
-    apart = sum(piece.score for piece in pieces)
-    block = Block(terrain, box, others)
-    families = [fit.family for fit in (one, other) if fit.family.suits(block.shape)]
-    union = max((family.fit(block) for family in families), key=lambda fit: fit.score)
-    if union.score >= apart * (1 - _SLACK * (_shared(one, other) > 0)) > 0:
-        return union
-    # The cluster that altered the corner may not have been found. Then the pieces must prove
-    # their kinship by having parameters in common.
-    if not any(sum(np.equal(fit.block.shape, block.shape)) > 1 for fit in (one, other)):
-        return None  # what is left of a box always spans it on two axes
-    corner = ~np.isin(
-        block.positions, np.append(one.block.positions, other.block.positions)
-    ).ravel()
-    block.costs[corner] = np.nan
-    kinship = (
-        union.family.fit(block).score + block.naming - apart - sum(p.block.naming for p in pieces)
+def _same_box(one: Fit, other: Fit) -> bool:
+    return one.block.bits == other.block.bits
+
+
+def _are_close(one: Block, other: Block) -> bool:
+    common = one.common(other)
+    around = math.prod(
+        a + b - both for a, b, both in zip(one.shape, other.shape, common, strict=True)
     )
-    return union if corner.mean() < _MOST_ALTERED and apart and kinship > LEAST_SCORE / 2 else None
-
-
-def _common(one: Fit, other: Fit) -> list[int]:
-    return [len(a & b) for a, b in zip(one.block.sets, other.block.sets, strict=True)]
-
-
-def _shared(fit: Fit, other: Fit) -> float:
-    """The share of the first one's cells that lie in the other."""
-    return math.prod(_common(fit, other)) / fit.block.cells.size
-
-
-def _around(one: Fit, other: Fit) -> Box | None:
-    """The box around both, unless it is mostly new cells."""
-    lengths = zip(one.block.shape, other.block.shape, _common(one, other), strict=True)
-    size = math.prod(a + b - both for a, b, both in lengths)
-    if size > _MOST_SWELLING * (one.block.cells.size + other.block.cells.size):
-        return None
-    return tuple(map(np.union1d, one.block.box, other.block.box))
-
-
-def _is_intersection(fit: Fit, fits: list[Fit]) -> bool:
-    """Where two clusters add up, their shared cells can follow a pattern of their own."""
-    larger = (other for other in fits if other.block.cells.size > fit.block.cells.size)
-    return sum(_shared(fit, other) > 0.7 for other in larger) > 1
+    return bool(
+        around <= tuning.MOST_SWELLING * (one.cells.size + other.cells.size - math.prod(common))
+    )

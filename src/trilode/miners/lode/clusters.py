@@ -1,116 +1,140 @@
-"""From data and settings to ranked clusters on the data's own axes."""
+"""From data and settings to ranked clusters: the background, patterns, modules and groups."""
 
-import math
-from collections.abc import Collection
+import itertools
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
-from trilode.metrics.coherence.best_pattern import best_patterns
-from trilode.metrics.coherence.residues import variance
-from trilode.miners.lode.choice import boxes_of
-from trilode.miners.lode.families.base import Family, Fit
-from trilode.miners.lode.families.orders import OrderFamily
-from trilode.miners.lode.families.symbols import SymbolFamily
-from trilode.miners.lode.families.values import ValueFamily
+from trilode.miners.lode import tuning
+from trilode.miners.lode.background.model import BackgroundFitter
+from trilode.miners.lode.budget import Budget
+from trilode.miners.lode.families.base import Fit
+from trilode.miners.lode.families.catalogue import families_for
 from trilode.miners.lode.growth import Grower
-from trilode.miners.lode.ordinary import is_correlated, stands_out
-from trilode.miners.lode.profiles import Group, find_profiles
+from trilode.miners.lode.modules.boxes import BoxedModule, boxed_modules
+from trilode.miners.lode.profiles import find_profiles
+from trilode.miners.lode.ranking import in_order
+from trilode.miners.lode.results import Reporter
 from trilode.miners.lode.search import Search
-from trilode.miners.lode.terrain import ROWS, Terrain
+from trilode.miners.lode.search_data import SearchData
+from trilode.miners.lode.seeds.seed import Boxes, Seed, Seeder, SeedSettings, listed
+from trilode.miners.method import Findings
+from trilode.model.arrays import Floats, Indices, Mask
 from trilode.model.blocks import Blocks
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout, codes_as_numbers
-from trilode.model.pattern import Pattern
 
 
 def find_clusters(
-    data: xr.DataArray, kinds: Collection[str], contiguous: bool, effort: float, seed: int
-) -> list[Cluster]:
+    data: xr.DataArray, sought: Collection[str], contiguous: bool, effort: float, seed: int
+) -> Findings:
     if "alphabet" in data.coords:
         data = Blocks.of(data).with_shared_alphabet().load()
-    layout = Layout.of(data)
-    terrain = Terrain.of(codes_as_numbers(data.to_numpy()), layout.symbolic)
-    if not terrain.present:
-        return []
-    ordered = not layout.symbolic or bool(layout.attrs.get("ordered"))
-    families = [
-        f for f in _families(terrain, ordered) if f.pattern.family in kinds or _also(f, kinds)
+    values, rows = _usable(data)
+    if not len(rows):
+        return Findings([], {})
+    # BLAS adds in an order that depends on its threads, and one seed must give one answer.
+    with threadpool_limits(1, "blas"):
+        clusters, details = _Mining(values, Layout.of(data), contiguous, effort, seed).run(sought)
+    placed = [
+        Cluster([rows[own.indices[0]], *own.indices[1:]], own.pattern, own.scores, own.details)
+        for own in clusters
     ]
-    grower = Grower(families, terrain.axes.index(data.ndim - 1) if contiguous else None)
-    search = Search(terrain, grower, effort, seed)
-    fits = search.run() if families else []
-    groups = []
-    # Unless the clusters themselves were the correlation, these are real measurements.
-    if search.correlated and is_correlated(terrain, boxes_of(terrain, fits), seed):
-        fits = [fit for fit in fits if stands_out(fit)]
-        if "profile" in kinds:
-            groups = find_profiles(terrain, boxes_of(terrain, fits), effort, seed)
-    clusters = [_as_cluster(fit, data.ndim) for fit in fits]
-    clusters += [_from_group(group, terrain, grower, data) for group in groups]
-    return sorted(clusters, key=lambda cluster: -(cluster.scores["evidence_bits"] or 0))
+    return Findings(placed, details)
 
 
-def _families(terrain: Terrain, ordered: bool) -> list[Family]:
-    """The 21 value patterns are 15 families, since ACC and MCC are NCC, and so on."""
-    families: list[Family] = []
-    few = len(terrain.symbols)
-    for pattern in Pattern.legal(3):
-        if pattern.family == "order_preserving":
-            families += [OrderFamily(pattern)] * (ordered and few != 2)
-        elif pattern.family == "constant":
-            families.append(SymbolFamily(pattern) if few else ValueFamily(pattern))
-        elif pattern == pattern.canonical() and not terrain.symbolic and not 0 < few <= 5:
-            families.append(ValueFamily(pattern))
-    return families
+def _usable(data: xr.DataArray) -> tuple[Floats, Indices]:
+    """Give the rows that vary as three axes of numbers, and say which rows those are."""
+    values = np.ascontiguousarray(np.atleast_3d(codes_as_numbers(data.to_numpy())), np.float64)
+    huge = (values > tuning.LARGEST_VALUE) | (values < -tuning.LARGEST_VALUE)
+    # Ties are found by their bits, so -0.0 must become 0.0. Kernels take writable arrays.
+    if huge.any() or np.signbit(values[values == 0]).any() or not values.flags.writeable:
+        values = np.where(huge, np.nan, values) + 0.0
+    cells = values.reshape(len(values), -1)
+    if not (columns := _informative(cells.T)).all():
+        values = np.where(columns.reshape(values.shape[1:]), values, np.nan)
+    rows = np.flatnonzero(_informative(values.reshape(cells.shape)))
+    return values if len(rows) == len(values) else values[rows], rows
 
 
-def _also(family: Family, kinds: Collection[str]) -> bool:
-    """A pattern that varies along at most one axis is a sum and a product too."""
-    simple = family.pattern.family == "constant" and len(family.pattern.varying_axes) < 2
-    return simple and bool({"additive", "multiplicative"} & set(kinds))
+def _informative(lines: Floats) -> Mask:
+    """Say which lines vary. One that is mostly missing may be level because a cluster fills it."""
+    counts = np.count_nonzero(~np.isnan(lines), axis=1)
+    varies = np.fmax.reduce(lines, axis=1) > np.fmin.reduce(lines, axis=1)
+    return np.asarray(varies | ((counts > 0) & (2 * counts <= lines.shape[1])))
 
 
-def _name(fit: Fit) -> Pattern:
-    """Copies of a table of rounded products score best as mere copies, but are products too."""
-    pattern, block = fit.family.pattern, fit.block
-    if not isinstance(fit.family, ValueFamily) or pattern.code.count("N") != 2:
-        return pattern
-    product = ValueFamily(Pattern(pattern.code.replace("N", "M"))).fit(block)
-    misfit = np.quantile(np.abs(product.model.fitted - fit.model.fitted), 0.9)
-    close = misfit <= min(3 * block.terrain.resolution, np.ptp(fit.model.fitted) / 100)
-    return product.family.pattern if close else pattern
+class _Mining:
+    def __init__(
+        self, values: Floats, layout: Layout, contiguous: bool, effort: float, seed: int
+    ) -> None:
+        self._values, self._layout, self._effort, self._seed = values, layout, effort, seed
+        self._contiguous = len(layout.shape) - 1 if contiguous else None
+        self._fitter = BackgroundFitter(values, layout.symbolic, effort, seed)
+        self._background, prices = self._fitter.fit()
+        self._first_modules = self._background.modules
+        seeding, growing = tuning.STRUCTURED_WORK if prices.gain > tuning.STRUCTURED else (1, 1)
+        self._settings = SeedSettings(seeding * effort, seed)
+        budget = Budget(values.size, growing * effort)
+        self._data = SearchData.of(
+            values, prices, bool(self._first_modules), self._fitter.summary, budget
+        )
+        self._hidden = np.zeros(values.shape, bool)
+        """The cells of the patterns, which the background was fitted without."""
 
+    def run(self, sought: Collection[str]) -> Findings:
+        fits = self._find_patterns(sought)
+        summary, background = self._fitter.summary, self._background
+        reporter = Reporter(self._values, self._layout, summary)
+        modules = list(self._modules()) if "module" in sought else []
+        correlated = background.correlated
+        ranked = in_order(fits, modules, self._values, summary, correlated, self._seed)
+        clusters = [reporter.cluster(found) for found in ranked]
+        if "profile" in sought and correlated:
+            cells = summary.working(self._values, np.float32)
+            cells[self._covered(fits)] = np.nan
+            for module in modules:
+                cells[module.box[0]] = np.nan
+            groups = find_profiles(cells, self._contiguous, self._effort, self._seed)
+            clusters += [reporter.profile_group(group) for group in groups]
+        return Findings(clusters, {"background": background.record})
 
-def _as_cluster(fit: Fit, n_axes: int) -> Cluster:
-    ours = np.argsort(fit.block.terrain.axes)[:n_axes]
-    pattern = Pattern("".join(_name(fit).code[axis] for axis in ours))
-    seen = np.count_nonzero(~np.isnan(fit.block.cells))
-    scores = {
-        "evidence_bits": fit.score / math.log(2),
-        "noise": fit.family.noise(fit),
-        "outliers": 1 - len(fit.explained()) / int(seen),
-    }
-    return Cluster([fit.block.box[axis] for axis in ours], pattern, scores)
+    def _find_patterns(self, sought: Collection[str]) -> list[Fit]:
+        symbolic, axes = self._layout.symbolic, self._data.axes
+        ordered = not symbolic or bool(self._layout.attrs.get("ordered"))
+        if not (families := families_for(self._data, symbolic, ordered, sought)):
+            return []
+        grower = Grower(
+            families, None if self._contiguous is None else axes.index(self._contiguous)
+        )
+        from_modules = Seeder(5, self._seed_from_modules, tuning.SHORT_PATIENCE)
+        fits = Search(self._data, grower, self._settings).run([from_modules], self._reprice)
+        # Whatever else the patterns have come to cover must not be a module as well.
+        if self._first_modules and not np.array_equal(self._covered(fits), self._hidden):
+            last = self._fitter.fit_unpriced(self._covered(fits), self._first_modules)
+            self._background = replace(last, record=self._background.record | last.record)
+        return fits
 
+    def _reprice(self, fits: list[Fit]) -> SearchData:
+        self._hidden = self._covered(fits)
+        self._background, prices = self._fitter.fit(self._hidden, self._first_modules)
+        self._data = self._data.against(prices, bool(self._background.modules))
+        return self._data
 
-def _from_group(group: Group, terrain: Terrain, grower: Grower, data: xr.DataArray) -> Cluster:
-    """Named after the pattern that is nearest to it."""
-    members = np.full(terrain.values.shape[ROWS], -0.1)
-    members[group.rows] = 1
-    box = [
-        grower.chosen(axis, gains)
-        for axis, gains in enumerate((group.first, group.second, members))
-    ]
-    box = [
-        own if len(own) else np.arange(n) for own, n in zip(box, terrain.values.shape, strict=True)
-    ]
-    ours = np.argsort(terrain.axes)
-    cells = terrain.values[np.ix_(*box)].transpose(ours)
-    (nearest,), (explained,) = best_patterns(cells[None])
-    scores = {
-        "evidence_bits": group.score / math.log(2),
-        "noise": float(np.sqrt(variance(cells[None])[0] * (1 - explained))),
-    }
-    code = nearest and nearest.code[: data.ndim]
-    return Cluster([box[axis] for axis in ours[: data.ndim]], code, scores, {"kind": "profile"})
+    def _seed_from_modules(self, data: SearchData, _: SeedSettings) -> Boxes:
+        """A pattern that stands out from the background shows as a module first."""
+        boxes = [module.box for module in itertools.islice(self._modules(), tuning.SEEDS_PER_JOB)]
+        seeds = [Seed(0, tuple(box[axis] for axis in data.axes)) for box in boxes]
+        return listed(data, lambda _: seeds)
+
+    def _modules(self) -> Iterator[BoxedModule]:
+        return boxed_modules(self._background, self._contiguous)
+
+    def _covered(self, fits: list[Fit]) -> Mask:
+        covered = np.zeros(self._values.shape, bool)
+        for fit in fits:
+            covered[np.ix_(*fit.block.own_box)] = True
+        return covered

@@ -1,111 +1,115 @@
-"""Grow the seeds into candidates, and have the best of those chosen."""
+"""Grow seeds into candidates, and have the best set of those chosen, within a budget of work."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from trilode.miners.lode.choice import LEAST_SCORE, Others, choose, claims_of
+from trilode.miners.lode import tuning
+from trilode.miners.lode.choice import Choice
 from trilode.miners.lode.families.base import Block, Fit
-from trilode.miners.lode.families.orders import OrderFamily
 from trilode.miners.lode.growth import Grower
-from trilode.miners.lode.membership import with_likely_rows
-from trilode.miners.lode.ordinary import StandIn, is_correlated
-from trilode.miners.lode.seeds.parts import part_boxes
-from trilode.miners.lode.seeds.sources import Source, sources
-from trilode.miners.lode.terrain import Terrain
+from trilode.miners.lode.search_data import SearchData
+from trilode.miners.lode.seeds.seed import Boxes, Seeder, SeedSettings
 from trilode.model.arrays import Array, Box
 from trilode.runtime.threads import report_progress
 
-_CELLS_PER_TRY = 2000  # growing a large cluster again in vain uses up more patience
-_PASSES = 3
-
 
 class Search:
-    def __init__(self, terrain: Terrain, grower: Grower, effort: float, seed: int) -> None:
-        self._terrain, self._grower, self._effort, self._seed = terrain, grower, effort, seed
-        self._unclaimed = claims_of(terrain, [])
+    def __init__(self, data: SearchData, grower: Grower, settings: SeedSettings) -> None:
+        # Until the patterns are known, their own ties pass for the background's and would blur
+        # them. So the first ones are grown with no regard to ties, and only judged with it.
+        self._judged, self._data = data, data.at_first_sight()
+        self._grower, self._settings = grower, settings
+        self._unclaimed = data.no_claims()
         self._tried: dict[tuple[bytes, ...], list[Fit]] = {}
-        self.correlated = not terrain.symbolic and is_correlated(terrain, self._unclaimed, seed)
-        self._stand_in = StandIn(terrain, seed) if self.correlated else None
 
-    def run(self) -> list[Fit]:
-        terrain, grower = self._terrain, self._grower
-        kinds = list(sources(terrain, grower.families, self.correlated, self._effort, self._seed))
-        chosen: list[Fit] = []
+    def run(self, more: Sequence[Seeder], reprice: Callable[[list[Fit]], SearchData]) -> list[Fit]:
+        """Search from the families' own seeds, and from `more`.
+
+        `reprice` gives the data against a background that is fitted without some patterns' cells.
+        """
+        budget, choice = self._data.budget, Choice(self._data, self._grower)
+        own = {seeder for family in self._grower.families for seeder in family.seeders}
+        # The sharpest seeds go first, so that the rest skip their finds.
+        seeders = sorted([*own, *more], key=lambda seeder: seeder.rank)
+        sources = [seeder.prepare(self._data, self._settings) for seeder in seeders]
         # A candidate that loses has hidden the seeds on its cells, so look again without it.
-        for _ in range(_PASSES):
-            claims = claims_of(terrain, chosen)
-            candidates = [fit for source in kinds for fit in self._grown(source, claims)]
-            if not candidates:
+        for turn in range(tuning.PASSES):
+            claims = self._data.no_claims()
+            candidates: list[Fit] = []
+            for fit in choice.fits:
+                claims[fit.explained] = 1
+            for seeder, boxes in zip(seeders, sources, strict=True):
+                with budget.share(tuning.SEEDER_SHARE):
+                    candidates += self._grow_all(seeder, boxes, claims)
+            saved = choice.add(candidates)
+            again = turn == 0 and self._data.has_dominant_value
+            if turn == 0 and (saved or again):
+                self._data = self._judged = reprice(choice.fits) if saved else self._judged
+                self._tried = {key: [] for key, fits in self._tried.items() if not (fits or again)}
+                choice.reprice(self._data)
+            with budget.share(tuning.CHOICE_SHARE):
+                saved += choice.polish()
+            if not (saved or again):
                 break
-            before = sum(fit.score for fit in chosen)
-            chosen = choose(terrain, grower, chosen + candidates, self._counts)
-            if sum(fit.score for fit in chosen) < before + LEAST_SCORE:
-                break
-        others, final = Others(terrain, chosen), []
-        for fit in chosen:
-            with others.around(fit) as block:
-                final.append(
-                    with_likely_rows(fit.family.fit(block), grower)
-                    if fit.family.stray_variants(fit)
-                    else fit
-                )
-            others.add(fit)
-        return [fit for fit in final if fit]
+        return choice.with_likely_rows()
 
-    def _counts(self, fit: Fit) -> bool:
-        return fit.score >= LEAST_SCORE and not (self._stand_in and self._stand_in.explains(fit))
-
-    def _grown(self, source: Source, claims: Array) -> Iterator[Fit]:
-        """Candidates, grown with no regard to the others unless that leads an order astray."""
-        fruitless = 0
-        for box in source.boxes(claims):
+    def _grow_all(self, seeder: Seeder, boxes: Boxes, claims: Array) -> Iterator[Fit]:
+        """Give the candidates that save something on cells that no earlier one explains."""
+        budget, fruitless = self._data.budget, 0
+        for box in boxes(claims):
             fruitless += 1
-            reached = self._candidates(box, source.shows_orders)
-            for fit in reached:
-                new = fit.family.fit(Block(self._terrain, fit.block.box, claims))
-                if new.score >= LEAST_SCORE and not self._counts(fit):
-                    claims[fit.explained()] = 1  # ordinary, and so are the other seeds on it
-                elif new.score >= LEAST_SCORE:
+            fits = self._grow(box, seeder.shows_orders)
+            if any(claims[fit.block.flat].mean() > tuning.STRAYED for fit in fits):
+                fits = [*fits, *self._grow_apart(box, seeder.shows_orders, claims)]
+            for fit in fits:
+                if self._counts(fit, claims):
                     # An order is loose enough to swallow several clusters, whose seeds must stay.
-                    if fruitless or not isinstance(fit.family, OrderFamily):
-                        claims[fit.explained()] = 1
+                    if fruitless or not fit.family.loose:
+                        claims[fit.explained] = 1
                     fruitless = 0
                     yield fit
                     yield from self._parts(fit)
-                elif fruitless:
-                    fruitless += fit.block.cells.size // _CELLS_PER_TRY
-            if fruitless and reached and source.shows_orders and (own := self._apart(box, claims)):
-                claims[own.explained()], fruitless = 1, 0
-                yield own
-            if fruitless >= source.patience * self._effort:
+            if budget.exhausted or fruitless >= seeder.patience * self._settings.effort:
                 break
         report_progress("Growing", 1, 1)
 
-    def _apart(self, box: Box, claims: Array) -> Fit | None:
-        """An order that counts by itself, but strayed into a stronger cluster, grown without it."""
-        start = self._grower.best_fit(Block(self._terrain, box, claims))
-        if not (start and isinstance(start.family, OrderFamily) and self._counts(start)):
-            return None
-        settled = self._grower.settle(start, strict=True)
-        return settled if self._counts(settled) else None
+    def _grow_apart(self, box: Box, loose: bool, claims: Array) -> Iterator[Fit]:
+        """Grow a seed again that strayed onto other clusters' cells, this time without them."""
+        start = self._grower.best_fit(Block(self._data, box, claims), loose)
+        if start and start.score > 0:
+            yield self._grower.settle(start, strict=True)
+
+    def _counts(self, fit: Fit, claims: Array) -> bool:
+        """Say whether a fit saves on cells that are unclaimed, and would with ties priced in."""
+        if (
+            self._data.has_modules
+            and not fit.family.loose
+            and fit.savings.mean() < tuning.LEAST_CELL_SAVING
+        ):
+            return False  # it is as noisy as the background, which makes it a module
+        views = [(self._data, claims)]
+        if self._judged is not self._data:
+            views.append((self._judged, self._unclaimed))
+        blocks = (Block(data, fit.block.box, own) for data, own in views)
+        return all(fit.family.fit(block).score >= tuning.LEAST_SAVING for block in blocks)
 
     def _parts(self, fit: Fit) -> Iterator[Fit]:
-        for box in part_boxes(fit):
-            if start := self._grower.best_fit(Block(self._terrain, box, self._unclaimed), False):
-                part = self._grower.settle(start, strict=True)
-                if part.family is not fit.family and self._counts(part):
+        for box in fit.family.parts(fit):
+            for part in self._grow(box, loose=False)[:1]:
+                if part.block.bits != fit.block.bits and self._counts(part, self._unclaimed):
                     yield part
 
-    def _candidates(self, box: Box, orders: bool) -> list[Fit]:
-        """The cluster that the seed's own family reaches, and any better one in a wider family."""
+    def _grow(self, box: Box, loose: bool) -> list[Fit]:
+        """Give the cluster that a seed reaches, and any better one in a wider family."""
         if (key := _key(box)) not in self._tried:
             self._tried[key] = []
-            if start := self._grower.best_fit(Block(self._terrain, box, self._unclaimed), orders):
+            start = self._grower.best_fit(Block(self._data, box, self._unclaimed), loose)
+            if start and start.score + start.block.naming > 0:
                 settled = self._grower.settle(start, strict=True)
                 if not self._tried.get(reached := _key(settled.block.box)):
-                    wider = self._grower.widen(settled, strict=True)
-                    self._tried[reached] = [settled] if wider is settled else [settled, wider]
+                    fits = dict.fromkeys([settled, self._grower.widen(settled, strict=True)])
+                    self._tried[reached] = [f for f in fits if f.score >= tuning.LEAST_SAVING]
                 self._tried[key] = self._tried[reached]
-        return [fit for fit in self._tried[key] if fit.score >= LEAST_SCORE]
+        return self._tried[key]
 
 
 def _key(box: Box) -> tuple[bytes, ...]:

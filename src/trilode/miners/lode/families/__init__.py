@@ -1,1 +1,1 @@
-"""The kinds of pattern that Lode can tell apart. Each fits a box and prices every slice for it."""
+"""The families of patterns. Each has its fit, its gain for a slice, its seeds and its name."""

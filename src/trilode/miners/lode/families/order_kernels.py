@@ -22,21 +22,19 @@ def _below(ranked: Floats, count: int, value: float, or_equal: bool) -> int:
 
 
 @kernel
-def mean_ranks(lines: Floats, ranked: Floats) -> Floats:
-    """Of each position, from 0 to 1. `ranked` is the lines sorted."""
-    sums, counts = np.zeros(lines.shape[1]), np.full(lines.shape[1], 1e-9)
+def centred_ranks(lines: Floats, ranked: Floats) -> Floats:
+    """Give each cell's rank in its line, from -1/2 to 1/2. `ranked` is the lines sorted."""
+    ranks, own = np.zeros(lines.shape), np.empty(lines.shape[1])
     for line in range(len(lines)):
-        seen = _below(ranked[line], lines.shape[1], np.inf, True)
-        for at in range(lines.shape[1]):
+        for at in range(len(own)):
+            own[at] = ranked[line, at]
+        seen = _below(own, len(own), np.inf, True)
+        for at in range(len(own)):
             value = lines[line, at]
             if not math.isnan(value):
-                rank = _below(ranked[line], seen, value, True) + _below(
-                    ranked[line], seen, value, False
-                )
-                sums[at] += rank / (2 * seen)
-                counts[at] += 1
-    sums /= counts
-    return sums
+                twice = _below(own, seen, value, True) + _below(own, seen, value, False)
+                ranks[line, at] = twice / (2 * seen) - 0.5
+    return ranks
 
 
 @kernel
@@ -55,102 +53,93 @@ def by_majority(lines: Floats, order: Indices) -> None:
 
 
 @kernel
-def in_order(lines: Floats) -> Mask:
-    """Each line's longest subsequence that never falls."""
-    kept = np.zeros(lines.shape, np.bool_)
+def follow(lines: Floats, extras: Floats) -> tuple[Mask, Indices, Indices, Floats]:
+    """Find each line's longest part that never falls.
+
+    Returns which cells are in it, and for each line: their number, the number that are not NaN,
+    and what the part saves. That is its `extras`, and the log of the number of ways in which its
+    values can be arranged, since sorting makes them so many times more likely.
+    """
+    kept, saved = np.zeros(lines.shape, np.bool_), np.zeros(len(lines))
+    n_kept, n_seen = np.zeros(len(lines), np.int64), np.zeros(len(lines), np.int64)
     ends, lengths = np.empty(lines.shape[1]), np.empty(lines.shape[1], np.int64)
+    logs = np.log(np.arange(lines.shape[1] + 1))
     for line in range(len(lines)):
         longest = 0
         for at in range(lines.shape[1]):
-            lengths[at] = 0
-            if not math.isnan(lines[line, at]):
-                length = _below(ends, longest, lines[line, at], True)
-                ends[length], lengths[at] = lines[line, at], length + 1
+            lengths[at], value = 0, lines[line, at]
+            if not math.isnan(value):
+                n_seen[line] += 1
+                length = 0
+                if longest > 16:
+                    length = _below(ends, longest, value, True)
+                else:  # counting has no branches to mispredict
+                    for end in range(longest):
+                        length += ends[end] <= value
+                ends[length], lengths[at] = value, length + 1
                 longest = max(longest, length + 1)
+        n_kept[line], ties, last = longest, 0, np.nan
         for at in range(lines.shape[1] - 1, -1, -1):
             if longest and lengths[at] == longest:
                 kept[line, at] = True
+                ties, last = ties + 1 if lines[line, at] == last else 1, lines[line, at]
+                saved[line] += logs[longest] - logs[ties] + extras[line, at]
                 longest -= 1
-    return kept
-
-
-@kernel
-def rising_surprise(quantiles: Floats, fibres: Indices) -> Floats:
-    """For each sequence of fibres: -log P(a draw from each never falls), step by step."""
-    steps, count = np.zeros(fibres.shape), quantiles.shape[1]
-    weights, moved = np.empty(count), np.empty(count)
-    for line in range(len(fibres)):
-        weights[:] = 1 / count
-        own, ties = quantiles[fibres[line, 0]], 0
-        for i in range(1, count):
-            ties += own[i] == own[i - 1]
-        if fibres[line, 0] == fibres[line, -1] and 8 * ties < count:  # one fibre, as good as untied
-            for at in range(fibres.shape[1]):
-                steps[line, at] = math.log((at + 1) / (1 + at * ties / count**2))
-            continue
-        for at in range(1, fibres.shape[1]):
-            before, now = quantiles[fibres[line, at - 1]], quantiles[fibres[line, at]]
-            passed, below, total = 0, 0.0, 1e-300
-            for i in range(count):
-                while passed < count and before[passed] <= now[i]:
-                    below += weights[passed]
-                    passed += 1
-                moved[i] = below
-                total += below
-            for i in range(count):
-                weights[i] = moved[i] / total
-            # No more than for values with no ties, in fibres that are alike.
-            steps[line, at] = min(math.log(count / total), math.log(at + 1) + 1)
-    return steps
+    return kept, n_kept, n_seen, saved
 
 
 @kernel
 def insertion_gains(
-    cells: Floats,
-    fibres: Indices,
-    quantiles: Floats,
-    lower: Floats,
-    upper: Floats,
-    places: Indices,
-    miss: float,
+    cells: Floats, extras: Floats, chains: Floats, places: Indices, rate: float
 ) -> Floats:
-    """What each candidate gains in its best gap of the order, or a member in its own place.
+    """Give what each candidate gains in its best gap of the order, or a member in its own place.
 
-    `cells` and `fibres` are candidates x lines. `lower` and `upper` are lines x gaps: the values
-    on either side. A member has its place in `places`, and any other candidate -1.
+    `cells` is lines x candidates, and `extras` what each of them saves besides if it fits.
+    `chains` is lines x members, in order, with NaN for the cells that break it. A member has its
+    place in `places`, and any other candidate -1.
     """
-    gains, n_gaps, count = np.zeros(len(cells)), lower.shape[1], quantiles.shape[1]
-    changes = np.empty(n_gaps + 1, np.int64)
-    for candidate in range(len(cells)):
-        gap = after = places[candidate]
-        if gap >= 0:
-            after += 1
-        else:
-            changes[:] = 0
-            for line, value in enumerate(cells[candidate]):
-                if not math.isnan(value):
-                    changes[_below(upper[line], n_gaps, value, False)] += 1
-                    changes[_below(lower[line], n_gaps, value, True)] -= 1
-            most, fitting = -1, 0
-            for at in range(n_gaps):
-                fitting += changes[at]
-                if fitting > most:
-                    most, gap, after = fitting, at, at
-        hits, tries, chance = 0, 0, 0.0
-        for line, value in enumerate(cells[candidate]):
+    (n_lines, length), n_candidates = chains.shape, cells.shape[1]
+    lower, upper = np.empty((2, n_lines, length + 1))
+    ranked, counts = np.empty((n_lines, length)), np.zeros(n_lines, np.int64)
+    for line in range(n_lines):
+        lower[line, 0], upper[line, length] = -np.inf, np.inf
+        for at in range(length):
+            back = length - 1 - at
+            lower[line, at + 1] = np.fmax(lower[line, at], chains[line, at])
+            upper[line, back] = np.fmin(upper[line, back + 1], chains[line, back])
+            ranked[line, counts[line]] = chains[line, at]
+            counts[line] += not math.isnan(chains[line, at])
+    changes = np.zeros((n_candidates, length + 2), np.int32)
+    for line in range(n_lines):
+        lows, highs = lower[line], upper[line]
+        for candidate in range(n_candidates):
+            value = cells[line, candidate]
             if not math.isnan(value):
-                own, low, high = (
-                    quantiles[fibres[candidate, line]],
-                    lower[line, gap],
-                    upper[line, after],
-                )
-                chance += (
-                    _below(own, count, high, True) - _below(own, count, low, False) + 0.3
-                ) / (count + 1)
-                hits, tries = hits + (low <= value <= high), tries + 1
-        if tries and chance / tries < 1 - miss:
-            chance /= tries
-            gains[candidate] = hits * math.log((1 - miss) / chance) + (tries - hits) * math.log(
-                miss / (1 - chance)
-            )
-    return gains - math.log(n_gaps)
+                changes[candidate, _below(highs, length + 1, value, False)] += 1
+                changes[candidate, _below(lows, length + 1, value, True)] -= 1
+    gaps = places.copy()
+    for candidate in range(n_candidates):
+        if places[candidate] >= 0:
+            continue
+        most, fitting = -1, 0
+        for at in range(length + 1):
+            fitting += changes[candidate, at]
+            if fitting > most:
+                most, gaps[candidate] = fitting, at
+    gains, hit, miss = (
+        np.full(n_candidates, -math.log(length + 1)),
+        math.log1p(-rate),
+        math.log(rate),
+    )
+    for line in range(n_lines):
+        own, count = ranked[line], counts[line]
+        for candidate in range(n_candidates):
+            value, gap, member = cells[line, candidate], gaps[candidate], places[candidate] >= 0
+            if (lower[line, gap] <= value) & (value <= upper[line, gap + int(member)]):
+                ties = _below(own, count, value, True) - _below(own, count, value, False)
+                new = not member or math.isnan(chains[line, gap])
+                saved = math.log((count + new) / (ties + new)) + extras[line, candidate]
+                gains[candidate] += max(hit + saved, miss)
+            elif not math.isnan(value):
+                gains[candidate] += miss
+    return gains

@@ -1,87 +1,113 @@
-"""Constant patterns among few symbols.
-
-A *group* is the cells that should be equal. Each holds the group's symbol, or else strays into
-the background. Summing over that symbol, and not fixing it, keeps the price of small groups fair.
-"""
+"""Constant patterns among few symbols."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from trilode.miners.lode import tuning
+from trilode.miners.lode.families import symbol_kernels as kernels
 from trilode.miners.lode.families.base import Block, Family, Fit
-from trilode.model.arrays import Array, Floats, Mask
-
-_STRAY_SHARES = (0.004, 0.04, 0.09, 0.17, 0.3, 0.5)
-_LENIENT = 0.15  # or a noisy cluster could end as the clean part of itself
+from trilode.miners.lode.seeds.chains import EQUAL_CHAINS
+from trilode.miners.lode.seeds.copies import COPIES
+from trilode.miners.lode.seeds.seed import Seeder
+from trilode.model.arrays import Array, Box, Floats, Mask
 
 
 class _Model(NamedTuple):
-    stray: float
+    rate: float
+    """The share of cells that are outliers."""
     beliefs: Floats
-    """The probability of each symbol, for each group. The constant axes have length one."""
+    """The probability of each symbol (last) in each group. The constant axes have length one."""
 
 
 @dataclass(frozen=True)
 class SymbolFamily(Family):
+    @property
+    def name(self) -> str:
+        return "constant"
+
+    @property
+    def seeders(self) -> tuple[Seeder, ...]:
+        return COPIES, EQUAL_CHAINS
+
     def fit(self, block: Block) -> Fit:
-        tally = _Tally(block, self.pattern.varying_axes)
-        best = -math.inf, _STRAY_SHARES[0], np.empty(0)
-        for stray in _STRAY_SHARES:
-            savings, weights = tally.savings(stray)
-            if (saved := float(savings.sum())) <= best[0]:
+        shape = [n if axis in self.varying_axes else 1 for axis, n in enumerate(block.shape)]
+        groups = block.positions.transpose(self._varying_first({0, 1, 2}))
+        groups = np.ascontiguousarray(groups).reshape(math.prod(shape), -1)
+        best: Fit | None = None
+        # From the highest rate down, so that a family that does not suit the block is tried once.
+        for rate in tuning.SYMBOL_OUTLIER_RATES[::-1]:
+            block.data.budget.spend(groups.size)
+            beliefs = np.empty((len(groups), len(block.data.summary.common)))
+            (saved,) = kernels.group_savings(
+                *_cells(block), np.zeros(1, np.int64), groups, rate, beliefs
+            )
+            if best and saved - block.naming <= best.score:
                 break
-            best = saved, stray, weights
-        beliefs = (best[2] / best[2].sum(axis=0)).reshape(-1, *tally.shape)
-        return Fit(self, block, best[0] - block.naming, _Model(best[1], beliefs))
+            best = Fit(self, block, saved - block.naming, _Model(rate, beliefs.reshape(*shape, -1)))
+        assert best
+        return best
 
     def slice_gains(self, fit: Fit, axis: int, strict: bool) -> Floats:
-        stray, beliefs = fit.model
-        stray = stray if strict else max(stray, _LENIENT)
-        everything, others = fit.block.across(axis), tuple(set(range(3)) - {axis})
-        if axis in self.pattern.varying_axes:
-            tally = _Tally(everything, self.pattern.varying_axes)
-            return np.asarray(tally.savings(stray)[0].reshape(tally.shape).sum(axis=others))
-        codes, rarity = _read(everything)
-        belief = np.take_along_axis(beliefs, codes[None], axis=0)[0]
-        # A member must not vouch for itself.
-        members = (slice(None),) * axis + (fit.block.box[axis],)
-        own = belief[members] / (1 + (1 - stray) / stray * rarity[members])
-        belief[members] = own / (own + 1 - belief[members])
-        gains = np.log(stray + (1 - stray) * belief * rarity) * (rarity > 0)
-        return np.asarray(gains.sum(axis=others))
+        block, (rate, beliefs) = fit.block, fit.model
+        rate = rate if strict else max(rate, tuning.LENIENT_SYMBOL_RATE)
+        others = self._varying_first({0, 1, 2} - {axis})
+        starts, offsets = block.slices([axis, *others])
+        block.data.budget.spend(len(starts) * offsets.size)
+        offsets = offsets.reshape(math.prod(beliefs.shape[other] for other in others), -1)
+        if axis in self.varying_axes:
+            scratch = np.empty((len(offsets), beliefs.shape[-1]))
+            return kernels.group_savings(*_cells(block), starts, offsets, rate, scratch)
+        members = np.bincount(block.box[axis], minlength=len(starts)) > 0
+        beliefs = beliefs.reshape(len(offsets), -1)
+        return kernels.copy_savings(*_cells(block), starts, offsets, rate, beliefs, members)
 
-    def stray_variants(self, fit: Fit) -> list[Fit]:
-        return [replace(fit, model=fit.model._replace(stray=stray)) for stray in _STRAY_SHARES]
+    def savings(self, fit: Fit, cells: Floats) -> Floats:
+        rate, rarities = fit.model.rate, np.exp(fit.block.costs, dtype=np.float64)
+        saved = np.log(rate + (1 - rate) * rarities * self.follows(fit, cells))
+        return np.where(np.isnan(cells), 0, saved)
 
-    def follows(self, fit: Fit) -> Mask:
-        cells = fit.block.cells.reshape(fit.block.shape)
-        symbols = fit.block.terrain.symbols[fit.model.beliefs.argmax(axis=0)]
-        return np.ravel(cells == symbols)
+    def follows(self, fit: Fit, cells: Floats) -> Mask:
+        return np.asarray(cells == fit.fitted)
+
+    def parameters(self, fit: Fit) -> Array:
+        symbols = fit.block.data.summary.common[fit.model.beliefs.argmax(axis=-1)]
+        return np.broadcast_to(symbols, fit.block.shape)
+
+    def outlier_variants(self, fit: Fit) -> list[Fit]:
+        rates = tuning.SYMBOL_OUTLIER_RATES
+        return [replace(fit, model=fit.model._replace(rate=rate)) for rate in rates]
+
+    def parts(self, fit: Fit) -> Iterator[Box]:
+        """Give the part of the box that goes on in one more slice, if half of the box does.
+
+        Where two blocks of one symbol cross, what they share is a block too, and it is found first.
+        """
+        block, data = fit.block, fit.block.data
+        for axis in {0, 1, 2} - {*self.varying_axes}:
+            across = max({0, 1, 2} - {axis}, key=lambda other: block.shape[other])
+            order = [axis, across, 3 - axis - across]
+            starts, offsets = block.slices(order)
+            positions = starts[:, None, None] + offsets
+            follows = data.values.reshape(-1)[positions] == self.parameters(fit).transpose(order)[0]
+            whole = follows.all(axis=2)
+            whole[block.box[axis]] = False
+            least = max(
+                tuning.LEAST_PART_ROWS, block.shape[across] / 2, 2 * whole.sum() / len(whole)
+            )
+            for _ in range(2):
+                if (kept := whole[whole.sum(axis=1).argmax()].copy()).sum() >= least:
+                    more, box = whole[:, kept].all(axis=1), list(block.box)
+                    box[axis] = np.union1d(box[axis], np.flatnonzero(more))
+                    box[across], whole[more] = box[across][kept], False
+                    yield tuple(box)
+
+    def _varying_first(self, axes: set[int]) -> list[int]:
+        return sorted(axes, key=lambda axis: (axis not in self.varying_axes, axis))
 
 
-def _read(block: Block) -> tuple[Array, Floats]:
-    """Each cell's symbol, and one over its probability; zero for a cell that does not count."""
-    codes = block.terrain.codes.reshape(-1)[block.positions]
-    return codes, np.exp(np.fmax(block.costs, -np.inf), dtype=np.float64).reshape(block.shape)
-
-
-class _Tally:
-    def __init__(self, block: Block, varying: list[int]) -> None:
-        self.shape = tuple(n if axis in varying else 1 for axis, n in enumerate(block.shape))
-        self._groups, self._symbols = math.prod(self.shape), len(block.terrain.symbols)
-        codes, rarity = _read(block)
-        group = np.arange(self._groups).reshape(self.shape)
-        self._slots, self._rarity = (codes * np.int64(self._groups) + group).ravel(), rarity.ravel()
-        constant = tuple(axis for axis in range(3) if axis not in varying)
-        self._counted = np.count_nonzero(rarity, axis=constant).ravel()
-
-    def savings(self, stray: float) -> tuple[Floats, Floats]:
-        """The nats that each group saves; and symbols x groups, in proportion to their chances."""
-        support = np.log1p((1 - stray) / stray * self._rarity)
-        logs = np.bincount(self._slots, support, self._symbols * self._groups)
-        logs = logs.reshape(self._symbols, -1)
-        top = logs.max(axis=0)
-        weights = np.exp(logs - top)
-        return self._counted * math.log(stray) + top + np.log(weights.mean(axis=0)), weights
+def _cells(block: Block) -> tuple[Array, Array, Array]:
+    return block.data.prices.classes.reshape(-1), block.data.prices.costs.reshape(-1), block.claims

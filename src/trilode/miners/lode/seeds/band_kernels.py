@@ -10,10 +10,10 @@ import numpy as np
 from trilode.model.arrays import Array, Floats, Indices, Mask
 from trilode.runtime.kernels import kernel, summing_kernel
 
-MOST_FIBRES = 7
+MOST_FIBRES = 7  # so many bands leave few strangers among the rows
 REACH = 32
 """The table of chances covers this many half-widths on each side of zero, in quarters."""
-_LEAST_ROWS = 5
+_LEAST_ROWS = 5  # fewer lie in any band by chance
 
 
 @summing_kernel

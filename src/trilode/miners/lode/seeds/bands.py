@@ -4,56 +4,65 @@ import math
 
 import numpy as np
 
+from trilode.miners.lode import tuning
+from trilode.miners.lode.search_data import SearchData
 from trilode.miners.lode.seeds import band_kernels as kernels
-from trilode.miners.lode.seeds.seed import Seed, ranked, strongest
-from trilode.miners.lode.terrain import Terrain
+from trilode.miners.lode.seeds.seed import (
+    Boxes,
+    Seed,
+    Seeder,
+    SeedSettings,
+    listed,
+    ranked,
+    strongest,
+)
 from trilode.model.arrays import Array, Box, Floats, Indices
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel
 
-_HALF_WIDTH = 0.5  # of the background's standard deviation
 _OFFSETS = np.array([[1, offset] for offset in np.arange(-4, 5) * 0.9])
-_NARROW_HALF_WIDTH = 0.17
 _NARROW_OFFSETS = np.array([[1, offset] for offset in np.arange(-16, 17) * 0.9])
 _FACTORS = np.array([[sign * f, 0] for sign in (1, -1) for f in (0.45, 0.7, 1.0, 1.4)])
-_MOST_PARTNERS = 256
 _ANCHORS_PER_JOB = 16
-_STARTS = 3000
 _ABSENT = 1e4  # far from every band
 
 
-def band_seeds(
-    terrain: Terrain, claims: Array, narrow: bool, effort: float, seed: int
-) -> list[Seed]:
-    """`narrow` is for correlated data, in which wide bands are crowded anyway."""
-    *grid, n_rows = terrain.values.shape
-    low, high = np.quantile(terrain.quantiles[np.isfinite(terrain.quantiles)], [0.16, 0.84])
+def band_seeds(data: SearchData, claims: Array, settings: SeedSettings) -> list[Seed]:
+    """Follow bands from many fibres. In structured data all wide ones are crowded."""
+    (effort, seed), narrow = settings, data.prices.gain > tuning.STRUCTURED
+    *grid, n_rows = data.values.shape
+    low, high = np.quantile(data.summary.sample, [0.16, 0.84])
     if high == low:
         return []
-    width = (_NARROW_HALF_WIDTH if narrow else _HALF_WIDTH) * (high - low) / 2
+    width = (tuning.NARROW_HALF_WIDTH if narrow else tuning.BAND_HALF_WIDTH) * (high - low) / 2
     fibres = np.empty((grid[0] * grid[1], n_rows), np.float32)
     with np.errstate(over="ignore"):  # what is that far out lies in no band
-        np.divide(terrain.values.reshape(fibres.shape), width, out=fibres, casting="same_kind")
+        np.divide(data.values.reshape(fibres.shape), width, out=fibres, casting="same_kind")
     fibres[~(np.abs(fibres) < _ABSENT) | (claims.reshape(fibres.shape) > 0)] = _ABSENT
     numbers = np.arange(len(fibres)).reshape(grid)
-    anchors = range(len(fibres))
+    wanted = math.ceil(effort * max(tuning.BAND_WORK / n_rows, tuning.BAND_SHARE * len(fibres)))
+    if narrow:
+        partners = sum(min(length, tuning.MOST_BAND_PARTNERS) for length in grid)
+        wanted = math.ceil(
+            effort * max(tuning.NARROW_BAND_WORK / n_rows / partners, tuning.LEAST_ANCHORS)
+        )
+    anchors = np.sort(stream(seed, "band anchors").permutation(len(fibres))[:wanted]).tolist()
     step = min(_ANCHORS_PER_JOB, math.ceil(len(anchors) / 16))
-    jobs = [anchors[at : at + step] for at in anchors[::step]]
-    starts = max(1, round(effort * max(1.5, _STARTS / 2 / len(fibres))))
-    middle = float(np.median(terrain.quantiles[np.isfinite(terrain.quantiles)]) / width)
+    jobs = [anchors[at : at + step] for at in range(0, len(anchors), step)]
+    starts = max(2, round(min(wanted, effort * tuning.BAND_STARTS) / len(anchors)))
+    middle = float(np.median(data.summary.sample) / width)
 
     def partners_of(anchor: int) -> Indices:
         lines = numbers[anchor // grid[1]], numbers[:, anchor % grid[1]]
-        if max(grid) > _MOST_PARTNERS:
+        if max(grid) > tuning.MOST_BAND_PARTNERS:
             rng = stream(seed, "band partners", anchor)
-            lines = (*(rng.permutation(line)[:_MOST_PARTNERS] for line in lines),)  # type: ignore[assignment]
+            lines = (*(rng.permutation(line)[: tuning.MOST_BAND_PARTNERS] for line in lines),)  # type: ignore[assignment]
         both = np.concatenate(lines)
         return np.asarray(both[both != anchor])
 
     def search(moves: Floats, chances: Array) -> list[Seed]:
-        def follow(some: range) -> list[Seed]:
-            boxes: list[Box] = []
-            surprises = []
+        def follow(some: list[int]) -> list[Seed]:
+            ends, members, surprises = [], [], []
             for anchor in some:
                 partners = partners_of(anchor)
                 # The other half of the pairs get their turn when the partner is the anchor.
@@ -66,12 +75,13 @@ def band_seeds(
                         fibres, anchor, partners, *first, moves, chances, rows, used
                     )
                     surprises.append(surprise)
-                    boxes.append((np.append(partners[used], anchor), np.flatnonzero(rows)))
+                    ends.append(np.append(partners[used], anchor))
+                    members.append(rows)
 
             def box_of(i: int) -> Box:
-                return (*map(np.unique, np.divmod(boxes[i][0], grid[1])), boxes[i][1])
+                return (*map(np.unique, np.divmod(ends[i], grid[1])), np.flatnonzero(members[i]))
 
-            return strongest(np.array(surprises), box_of)
+            return strongest(np.array(surprises), np.array(members), box_of)
 
         return ranked(in_parallel(follow, jobs, "Seeding"))
 
@@ -95,3 +105,10 @@ def _chances(fibres: Array) -> Array:
     weight = np.sqrt(mean.max() / (mean + mean.max() / 8 + 1e-12))
     weight[[0, -1]] = 0
     return np.array([weight, weight * mean, weight**2 * (square - mean**2)], np.float32)
+
+
+def _prepare(data: SearchData, settings: SeedSettings) -> Boxes:
+    return listed(data, lambda claims: band_seeds(data, claims, settings))
+
+
+BANDS = Seeder(6, _prepare, tuning.SHORT_PATIENCE)

@@ -10,9 +10,9 @@ import numpy as np
 from trilode.model.arrays import Array, Floats, Indices, Mask
 from trilode.runtime.kernels import count_bits, inline_kernel, kernel
 
-MOST_STEPS = 12
-_LEAST_ROWS = 4
-_LUCK = 4.0  # the nats that a step gains by picking the best of some hundred conditions
+MOST_STEPS = 12  # so many conditions leave no stranger among the rows
+_LEAST_ROWS = 4  # fewer agree by chance
+_GATHER = np.uint64(0x0102040810204080)
 
 
 @kernel
@@ -25,92 +25,117 @@ def _surprise(count: int, rows: int, log_p: float) -> float:
     return count * (math.log(count / rows) - log_p) + rest
 
 
-@inline_kernel
-def _common(one: Array, other: Array) -> int:
-    count = 0
-    for word in range(len(one)):
-        count += count_bits(one[word] & other[word])
-    return count
-
-
-@kernel
-def _narrow(rows: Array, condition: Array) -> None:
-    for word in range(len(rows)):
-        rows[word] &= condition[word]
-
-
 @kernel
 def follow_symbols(
-    holds: Array,
-    log_shares: Floats,
-    starts: Indices,
-    parts: int,
-    n_rows: int,
-    rows: Array,
-    used: Mask,
+    holds: Array, shares: Floats, starts: Indices, parts: int, n_rows: int, rows: Array, used: Mask
 ) -> Floats:
     """Conditions are "this fibre has this symbol", each on a line with an earlier one.
 
     `holds` is first x second x symbols x words. Each start's rows and fibres go to `rows`, `used`.
     A start takes its first step within one of `parts` of the fibres, so that several differ.
     """
-    n_first, n_second, n_symbols, _ = holds.shape
-    surprises = np.zeros(len(starts))
+    n_first, n_second, n_symbols, n_words = holds.shape
+    surprises, log_shares = np.zeros(len(starts)), np.log(shares)
+    sizes = np.arange(n_rows + 1)
+    entropies = sizes * np.log(np.maximum(sizes, 1) / n_rows) - sizes
+    firsts, seconds = np.empty(n_first, np.bool_), np.empty(n_second, np.bool_)
+    own = np.empty(n_words, np.uint64)
     for number in range(len(starts)):
-        i, j, symbol = starts[number, 0], starts[number, 1], starts[number, 2]
-        own, log_p = rows[number], 0.0
-        own[:] = holds[i, j, symbol]
-        firsts, seconds = np.zeros(n_first, np.bool_), np.zeros(n_second, np.bool_)
+        i, j, symbol, log_p = starts[number, 0], starts[number, 1], starts[number, 2], 0.0
+        own[:], firsts[:], seconds[:] = ~np.uint64(0), False, False
         for step in range(MOST_STEPS):
-            _narrow(own, holds[i, j, symbol])
+            size = 0
+            for word in range(n_words):
+                rows[number, word] = own[word] = own[word] & holds[i, j, symbol, word]
+                size += count_bits(own[word])
             log_p += log_shares[i, j, symbol]
             firsts[i] = seconds[j] = used[number, i, j] = True
-            best, size = surprises[number] if step > 1 else 0.0, _common(own, own)
-            found = False
+            best, most, expected = 0.0, 0, n_rows * math.exp(log_p)
             for a in range(n_first):
                 for b in range(n_second):
-                    if used[number, a, b] or not (firsts[a] or seconds[b]):
+                    if not (firsts[a] or seconds[b]) or used[number, a, b]:
                         continue
                     if step == 0 and (a + b) % parts != starts[number, 3]:
                         continue
                     for s in range(n_symbols):
-                        count = _common(own, holds[a, b, s])
-                        if count * n_symbols * 4 > size and count > size * math.exp(
-                            log_shares[a, b, s]
-                        ):
-                            surprise = _surprise(count, n_rows, log_p + log_shares[a, b, s])
-                            if surprise > best:
-                                best, i, j, symbol, found = surprise, a, b, s, True
-            if not found:
+                        count = 0
+                        for word in range(n_words):
+                            count += count_bits(own[word] & holds[a, b, s, word])
+                        # The Poisson form of `_surprise`, which needs no logarithm.
+                        share = shares[a, b, s]
+                        rough = (
+                            entropies[count]
+                            - count * (log_p + log_shares[a, b, s])
+                            + expected * share
+                        )
+                        if (rough > best) & (count > size * share) & (count >= _LEAST_ROWS):
+                            best, most, i, j, symbol = rough, count, a, b, s
+            surprise = _surprise(most, n_rows, log_p + log_shares[i, j, symbol])
+            if surprise <= (surprises[number] if step > 1 else 0.0):
                 break
-            surprises[number] = best
+            surprises[number] = surprise
     return surprises
 
 
+@kernel
+def compare(line: Floats, equal: bool, forwards: Array, backwards: Array) -> Floats:
+    """Mark the rows on which each fibre equals, or is at most, each other one, and count them.
+
+    `forwards` is fibres x fibres x words, and `backwards` gets the same with the fibres swapped.
+    """
+    (length, n_rows), n_words = line.shape, forwards.shape[2]
+    counts, flags = np.empty((length, length)), np.zeros(64 * n_words, np.uint8)
+    octets = flags.view(np.uint64)
+    for a in range(length):
+        for b in range(length):
+            if equal:
+                for row in range(n_rows):
+                    flags[row] = line[a, row] == line[b, row]
+            else:
+                for row in range(n_rows):
+                    flags[row] = line[a, row] <= line[b, row]
+            count = 0
+            for word in range(n_words):
+                bits = np.uint64(0)
+                for octet in range(8):  # the product gathers eight flags in the top byte
+                    byte = octets[8 * word + octet] * _GATHER >> np.uint64(56)
+                    bits |= byte << np.uint64(8 * octet)
+                forwards[a, b, word] = backwards[b, a, word] = bits
+                count += count_bits(bits)
+            counts[a, b] = count
+    return counts
+
+
 @inline_kernel
-def _with_index(
-    holds: Array, lines: Indices, chain: Indices, gap: int, index: int, own: Array, rows: Array
-) -> int:
-    """The rows left, in `rows`, and their count, once an index stands in a gap of the chain."""
+def _with_line(holds: Array, line: int, chain: Indices, size: int, own: Array, rows: Array) -> int:
+    """Put in `rows` those that are left once the chain holds on another line, and count them."""
+    for word in range(len(own)):
+        rows[word] = own[word]
+    for at in range(1, size):
+        a, b = chain[at - 1], chain[at]
+        for word in range(len(own)):
+            rows[word] &= holds[0, line, a, b, word]
+    count = 0
+    for word in range(len(own)):
+        count += count_bits(rows[word])
+    return count
+
+
+@inline_kernel
+def _in_gap(
+    blocks: Array, lines: Indices, width: int, chain: Indices, size: int, gap: int, rows: Array
+) -> None:
+    """Put in `rows`, for every index at once, the rows on which it fits a gap of the chain."""
     # At an end of the chain there is one condition, which does no harm by being there twice.
-    a, b = (chain[gap - 1], index) if gap > 0 else (index, chain[gap])
-    c, d = (index, chain[gap]) if gap < len(chain) else (a, b)
-    for word in range(len(own)):
-        rows[word] = own[word] & holds[lines[0], a, b, word] & holds[lines[0], c, d, word]
-    for at in range(1, len(lines)):
-        for word in range(len(own)):
-            rows[word] &= holds[lines[at], a, b, word] & holds[lines[at], c, d, word]
-    return _common(rows, rows)
-
-
-@inline_kernel
-def _with_line(holds: Array, line: int, chain: Indices, own: Array, rows: Array) -> int:
-    for word in range(len(own)):
-        rows[word] = own[word] & holds[line, chain[0], chain[1], word]
-    for at in range(2, len(chain)):
-        for word in range(len(own)):
-            rows[word] &= holds[line, chain[at - 1], chain[at], word]
-    return _common(rows, rows)
+    way, a = (0, chain[gap - 1]) if gap > 0 else (1, chain[gap])
+    other_way, b = (1, chain[gap]) if gap < size else (way, a)
+    line = lines[0]
+    for word in range(len(rows)):
+        rows[word] = blocks[way, line, a, word] & blocks[other_way, line, b, word]
+    for at in range(1, width):
+        line = lines[at]
+        for word in range(len(rows)):
+            rows[word] &= blocks[way, line, a, word] & blocks[other_way, line, b, word]
 
 
 @kernel
@@ -120,55 +145,66 @@ def follow_chains(
     symmetric: bool,
     starts: Indices,
     n_rows: int,
+    luck: float,
     rows: Array,
     used: Mask,
 ) -> Floats:
     """Conditions are "a chain of indices keeps a relation, such as <=, on each of some lines".
 
-    `holds` is lines x indices x indices x words, and `log_chances` goes by a chain's length.
-    A start is a line, two indices and any further lines. Its rows go to `rows`, and its lines and
-    then its indices to `used`.
+    `holds` is what `compare` gives: 2 x lines x indices x indices x words. `log_chances` goes by a
+    chain's length. A start is a line, two indices and any further lines. Its rows go to `rows`,
+    and its lines and then its indices to `used`. It ends once it gains under `luck` nats a step.
     """
-    n_lines, length, _, n_words = holds.shape
-    surprises, scratch = np.zeros(len(starts)), np.empty(n_words, np.uint64)
+    _, n_lines, length, _, n_words = holds.shape
+    blocks = holds.reshape(2, n_lines, length, length * n_words)
+    surprises, fitting = np.zeros(len(starts)), np.empty(length * n_words, np.uint64)
+    by_index = fitting.reshape(length, n_words)
+    own, scratch = np.empty(n_words, np.uint64), np.empty(n_words, np.uint64)
     chain, lines = np.empty(MOST_STEPS + 2, np.int64), np.empty(n_lines, np.int64)
     for number in range(len(starts)):
-        lines[0], chain[0], chain[1] = starts[number, 0], starts[number, 1], starts[number, 2]
-        own, taken, size, width = rows[number], used[number], 2, 1
-        own[:] = holds[lines[0], chain[0], chain[1]]
-        taken[lines[0]] = taken[n_lines + chain[0]] = taken[n_lines + chain[1]] = True
-        for line in starts[number, 3:]:
-            if not taken[line]:
-                _with_line(holds, line, chain[:2], own, own)
-                lines[width], taken[line], width = line, True, width + 1
+        chain[0], chain[1], size, width = starts[number, 1], starts[number, 2], 2, 0
+        used[number, n_lines + chain[0]] = used[number, n_lines + chain[1]] = True
+        own[:] = ~np.uint64(0)
+        for place in range(starts.shape[1]):
+            line = starts[number, place]
+            if place not in (1, 2) and not used[number, line]:
+                _with_line(holds, line, chain, size, own, own)
+                lines[width], used[number, line], width = line, True, width + 1
         for step in range(MOST_STEPS):
-            most, line, links, across = 0, -1, chain[:size], lines[:width]
+            most, line = 0, -1
             for other in range(n_lines):
-                count = 0 if taken[other] else _with_line(holds, other, links, own, scratch)
-                if count > most:
-                    most, line = count, other
+                if not used[number, other]:
+                    count = _with_line(holds, other, chain, size, own, scratch)
+                    if count > most:
+                        most, line = count, other
             wider = _surprise(most, n_rows, (width + 1) * log_chances[size])
             most, index, gap = 0, -1, 0
             for at in range(1 if symmetric else size + 1):
+                _in_gap(blocks, lines, width, chain, size, at, fitting)
                 for other in range(length):
-                    if not taken[n_lines + other]:
-                        count = _with_index(holds, across, links, at, other, own, scratch)
-                        if count > most:
-                            most, index, gap = count, other, at
+                    count = 0
+                    for word in range(n_words):
+                        count += count_bits(own[word] & by_index[other, word])
+                    if count > most and not used[number, n_lines + other]:
+                        most, index, gap = count, other, at
             longer = _surprise(most, n_rows, width * log_chances[size + 1])
             if max(wider, longer) <= (surprises[number] if step > 1 else 0.0):
                 break
             surprises[number] = max(wider, longer)
-            if step >= 2 and surprises[number] < _LUCK * (step + 1.5):
+            if step >= 2 and surprises[number] < luck * (step + 1.5):
                 break
             if wider > longer:
-                _with_line(holds, line, links, own, own)
-                lines[width], taken[line], width = line, True, width + 1
+                _with_line(holds, line, chain, size, own, own)
+                lines[width], used[number, line], width = line, True, width + 1
             else:
-                _with_index(holds, across, links, gap, index, own, own)
+                _in_gap(blocks, lines, width, chain, size, gap, fitting)
+                for word in range(n_words):
+                    own[word] &= by_index[index, word]
                 for at in range(size, gap, -1):
                     chain[at] = chain[at - 1]
-                chain[gap], taken[n_lines + index], size = index, True, size + 1
+                chain[gap], used[number, n_lines + index], size = index, True, size + 1
+        for word in range(n_words):
+            rows[number, word] = own[word]
     return surprises
 
 

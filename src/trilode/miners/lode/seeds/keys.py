@@ -19,8 +19,8 @@ SPIKE = np.dtype(
     ]
 )
 
-LEAST_ROWS = 4
-_LEAST_SURPRISE = 10.0  # nats
+LEAST_ROWS = 4  # fewer agree by chance
+_LEAST_SURPRISE = 10.0  # nats; less is met many times in any noise
 _LEAST_EXCESS = 2.0  # a smooth bump in the keys' density is no spike, however many rows it has
 _MARGIN = 3.0  # nats beyond the number of fibres and windows tried
 

@@ -10,17 +10,17 @@ import math
 import numpy as np
 
 from trilode.model.arrays import Array, Floats, Indices, Mask
-from trilode.runtime.kernels import kernel
+from trilode.runtime.kernels import inline_kernel, kernel
 
-FIXED, OFFSET, FACTOR = 0, 1, 2
-"""How a group of cells may depart from a template."""
+FIXED, OFFSET, FACTOR, LINE = 0, 1, 2, 3
+"""How a group of cells may depart from a template: not at all, by one of these, or by both."""
 
 LEVELS = 62
 OUTLIER = LEVELS
 """A noise table holds log P(one residual) for each level, and here log P(outlier)."""
 
 _SWEEPS = 2
-_VOTE_AGAINST = -4.0
+_LOG_2 = math.log(2)
 
 
 @kernel
@@ -43,7 +43,7 @@ def select(values: Floats, count: int, rank: int) -> float:
 
 @kernel
 def _departure(cells: Floats, template: Floats, mode: int, scratch: Floats) -> float:
-    """The median offset or factor from `template` to `cells`; the neutral one if none is seen."""
+    """Give the median offset or factor from `template` to `cells`, or else the neutral one."""
     least = 0.0
     if mode == FACTOR:  # rounding swamps the ratios of small values
         for i, value in enumerate(template):
@@ -60,13 +60,32 @@ def _departure(cells: Floats, template: Floats, mode: int, scratch: Floats) -> f
 
 
 @kernel
+def _line(cells: Floats, template: Floats, rising: Indices, scratch: Floats) -> tuple[float, float]:
+    """Give the slope and the offset from `template` to `cells`. `rising` sorts the template.
+
+    The slope is the median over pairs of cells that are half of the template's ranks apart.
+    """
+    half, count = (len(cells) + 1) // 2, 0
+    for rank in range(len(cells) - half):
+        low, high = rising[rank], rising[rank + half]
+        scratch[count] = (cells[high] - cells[low]) / (template[high] - template[low])
+        count += math.isfinite(scratch[count])
+    slope = select(scratch, count, (count - 1) // 2) if count else 0.0
+    count = 0
+    for i in range(len(cells)):
+        scratch[count] = cells[i] - slope * template[i]
+        count += math.isfinite(scratch[count])
+    return slope, select(scratch, count, (count - 1) // 2) if count else 0.0
+
+
+@kernel
 def _apply(template: float, departure: float, mode: int) -> float:
     return template * departure if mode == FACTOR else template + departure
 
 
 @kernel
 def _groups(shape: Indices, varies: Mask) -> Indices:
-    """Groups x cells: a block's flat positions, grouped by their indices on the varying axes."""
+    """Give groups x cells: a block's flat positions, by their indices on the varying axes."""
     n_groups = 1
     for axis in range(3):
         n_groups *= shape[axis] if varies[axis] else 1
@@ -100,7 +119,7 @@ def _sweep(cells: Floats, fitted: Floats, groups: Indices, mode: int, reference:
 
 @kernel
 def _reference(cells: Floats, groups: Indices, mode: int) -> int:
-    """The group to measure the others from: the fullest, and for ratios the largest."""
+    """Choose the group to measure the others from: the fullest, and for ratios the largest."""
     best, best_weight = 0, -np.inf
     for number, group in enumerate(groups):
         weight = 0.0
@@ -113,23 +132,21 @@ def _reference(cells: Floats, groups: Indices, mode: int) -> int:
 
 
 @kernel
-def _count_parameters(costs: Array, groups: Indices) -> tuple[int, float]:
-    """How many groups have a cell that counts, and the cost of saying which cell sets each."""
+def _count_parameters(cells: Floats, groups: Indices) -> tuple[int, float]:
+    """Count the groups that have a cell, and give the cost of saying which cell sets each."""
     count, naming = 0, 0.0
     for group in groups:
         counted = 0
         for position in group:
-            counted += not math.isnan(costs[position])
+            counted += not math.isnan(cells[position])
         count += counted > 0
         naming += math.log((counted + 1) / 2) if counted else 0.0
     return count, naming
 
 
 @kernel
-def fit(
-    cells: Floats, costs: Array, shape: Indices, mode: int, varies: Mask
-) -> tuple[Floats, int, float]:
-    """A flat block's fitted values, the number of parameters, and the cost of naming them.
+def fit(cells: Floats, shape: Indices, mode: int, varies: Mask) -> tuple[Floats, int, float]:
+    """Give a flat block's fitted values, the number of parameters, and the cost of naming them.
 
     With `FIXED`, values are free along the varying axes and constant along the others. Otherwise
     they are a sum or product of one term per varying axis, found by median polish.
@@ -138,7 +155,7 @@ def fit(
     if mode == FIXED:
         groups = _groups(shape, varies)
         _sweep(cells, fitted, groups, OFFSET, -1)
-        count, naming = _count_parameters(costs, groups)
+        count, naming = _count_parameters(cells, groups)
         return fitted, count, naming
     terms = [_groups(shape, np.arange(3) == axis) for axis in (2, 1, 0) if varies[axis]]
     for groups in terms[1:]:  # a start from pairs of slices, where signs cannot cancel
@@ -148,9 +165,32 @@ def fit(
             _sweep(cells, fitted, groups, mode, -1)
     count, naming = 1, 0.0
     for groups in terms:
-        own_count, own_naming = _count_parameters(costs, groups)
+        own_count, own_naming = _count_parameters(cells, groups)
         count, naming = count + own_count - 1, naming + own_naming
     return fitted, count, naming
+
+
+@kernel
+def fit_lines(rows: Floats) -> tuple[Floats, Floats, Floats]:
+    """Fit a template, and the slope and offset that take it to each row, by medians."""
+    n, length = rows.shape
+    slopes, offsets, scratch = np.zeros(n), np.zeros(n), np.empty(max(n, length))
+    column, spans = np.empty(n), np.zeros(n)
+    for i in range(n):  # the widest row is the clearest first template
+        middle = _departure(rows[i], np.zeros(length), OFFSET, scratch)
+        spans[i] = _departure(
+            np.nan_to_num(np.abs(rows[i] - middle)), np.zeros(length), OFFSET, scratch
+        )
+    template = rows[spans.argmax()].copy()
+    for sweep in range(_SWEEPS + 1):
+        rising = np.argsort(template)
+        for i in range(n):
+            slopes[i], offsets[i] = _line(rows[i], template, rising, scratch)
+        for j in range(length if sweep < _SWEEPS else 0):
+            for i in range(n):
+                column[i] = rows[i, j] - offsets[i]
+            template[j] = _departure(column, slopes, FACTOR, scratch)
+    return template, slopes, offsets
 
 
 @kernel
@@ -161,28 +201,35 @@ def level(residual: float, resolution: float) -> int:
     return max(0, int(np.float64(steps).view(np.int64) >> 52) - 1022)  # the float's exponent
 
 
+@inline_kernel
+def _cost(cost: float, ceiling: float, own_level: int) -> float:
+    """Give a cell's cost as background. No level's bin is narrower than the cell's own rounding."""
+    return min(cost, ceiling + own_level * _LOG_2)
+
+
 @kernel
 def price(
-    cells: Floats, fitted: Floats, costs: Array, n_parameters: int, resolution: float
+    residuals: Floats, costs: Array, ceilings: Array, n_parameters: int, resolution: float
 ) -> tuple[float, Floats]:
-    """The nats that the fit saves over the background, and its noise table.
+    """Give the nats that a fit saves over the background, and its noise table.
 
-    A cell whose cost is NaN counts zero. So does the best cell for each parameter, since a
+    A cell whose residual is NaN counts zero. So does the best cell for each parameter, since a
     parameter is no cheaper to describe than a cell.
     """
     counts, sums = np.zeros(LEVELS), np.zeros(LEVELS)
-    levels = np.full(len(cells), -1)
-    for i in range(len(cells)):
-        if not math.isnan(costs[i]):
-            levels[i] = level(cells[i] - fitted[i], resolution)
+    levels, own_costs = np.full(len(residuals), -1), np.empty(len(residuals))
+    for i, residual in enumerate(residuals):
+        if not math.isnan(residual):
+            levels[i] = level(residual, resolution)
+            own_costs[i] = _cost(costs[i], ceilings[i], levels[i])
             counts[levels[i]] += 1
-            sums[levels[i]] += costs[i]
-    _drop_best(counts, sums, levels, costs, n_parameters)
+            sums[levels[i]] += own_costs[i]
+    _drop_best(counts, sums, levels, own_costs, n_parameters)
     total = counts.sum()
     best, best_level, saved, inside = -np.inf, -1, 0.0, 0.0
     for own in range(LEVELS - 1):
         if counts[own]:
-            saved += sums[own] + counts[own] * (math.log(counts[own] / total) - own * math.log(2))
+            saved += sums[own] + counts[own] * (math.log(counts[own] / total) - own * _LOG_2)
             saved -= math.log(total) / 2 + 1  # the level's probability is a parameter too
             inside += counts[own]
             outside = total - inside
@@ -194,13 +241,13 @@ def price(
     for own in range(best_level + 1, -1, -1):
         seen = counts[own] if own <= best_level else 0.5
         wider = table[own + 1]
-        table[own] = max(wider, math.log(max(seen, 1e-9) / (total + 1)) - own * math.log(2))
+        table[own] = max(wider, math.log(max(seen, 1e-9) / (total + 1)) - own * _LOG_2)
     table[OUTLIER] = math.log((counts[best_level + 1 :].sum() + 1) / (total + 2))
     return best, table
 
 
 @kernel
-def _drop_best(counts: Floats, sums: Floats, levels: Indices, costs: Array, count: int) -> None:
+def _drop_best(counts: Floats, sums: Floats, levels: Indices, costs: Floats, count: int) -> None:
     """Take out the `count` cells of the lowest levels, the dearest first."""
     for own in range(LEVELS):
         if counts[own] <= count:
@@ -220,58 +267,74 @@ def _drop_best(counts: Floats, sums: Floats, levels: Indices, costs: Array, coun
 
 
 @kernel
-def explained(
-    cells: Floats, fitted: Floats, costs: Array, noise: Floats, resolution: float
-) -> Mask:
-    """Which cells the pattern describes better than the background does."""
-    mask = np.empty(len(cells), np.bool_)
-    for i in range(len(cells)):
-        mask[i] = noise[level(cells[i] - fitted[i], resolution)] + costs[i] > noise[OUTLIER]
-    return mask
+def savings(
+    residuals: Floats, costs: Array, ceilings: Array, noise: Floats, resolution: float
+) -> Floats:
+    """Give the nats that each cell saves, as part of the pattern or else as an outlier."""
+    saved = np.zeros(len(residuals))
+    for i, residual in enumerate(residuals):
+        if not math.isnan(residual):
+            own = level(residual, resolution)
+            saved[i] = max(noise[own] + _cost(costs[i], ceilings[i], own), noise[OUTLIER])
+    return saved
 
 
 @kernel
 def slice_gains(
     values: Floats,
     costs: Array,
+    ceilings: Array,
     claims: Array,
     starts: Indices,
     offsets: Indices,
+    base: Floats,
     template: Floats,
     mode: int,
     noise: Floats,
     resolution: float,
-    vote: float,
+    votes: tuple[float, float],
 ) -> Floats:
-    """The nats that each slice would add to a cluster; -inf if too few of its cells fit.
+    """Give the nats that each slice would add to a cluster, or -inf if too few of its cells fit.
 
-    A slice's cells lie at its start plus `offsets`, which is groups x cells like `template`.
-    Each group takes its own offset or factor, as `mode` says. Claimed cells count zero.
+    A slice's cells lie at its start plus `offsets`, which is groups x cells like `base` and
+    `template`. Less the base, each group departs from the template as `mode` says.
 
     A slice joins by how many of its cells fit, not by how well a few do, since a few exact cells
-    may be another cluster's. So it also needs a majority in which no cell has more than `vote`.
+    may be another cluster's. So its savings must also add up once they are clipped to `votes`.
     """
-    gains = np.empty(len(starts))
-    cells, scratch = np.empty((2, offsets.shape[1]))
-    naming = 0.0 if mode == FIXED else math.log((offsets.shape[1] + 1) / 2)
+    gains, length = np.empty(len(starts)), offsets.shape[1]
+    cells, own_template, scratch = np.empty((3, length))
+    n_parameters = 0 if mode == FIXED else 2 if mode == LINE else 1
+    naming, (against, most) = math.log((length + 1) / 2), votes
+    rising = np.argsort(template[0])
     for number, start in enumerate(starts):
-        gain = votes = 0.0
+        gain = tally = 0.0
         for group in range(len(offsets)):
-            for i in range(len(cells)):
-                cells[i] = values[start + offsets[group, i]]
-            departure = 0.0 if mode == FIXED else _departure(cells, template[group], mode, scratch)
-            best = -np.inf
-            for i in range(len(cells)):
-                position = start + offsets[group, i]
-                if claims[position] or math.isnan(cells[i]):
-                    continue
-                residual = cells[i] - _apply(template[group, i], departure, mode)
-                saved = max(noise[level(residual, resolution)] + costs[position], noise[OUTLIER])
-                gain += saved
-                votes += min(max(saved, _VOTE_AGAINST), vote)
-                best = max(best, saved)
-            if mode != FIXED and best > 0:  # the cell that sets the parameter
-                gain -= best + naming
-                votes -= min(best, vote)
-        gains[number] = gain if votes > 0 else -np.inf
+            for i in range(length):
+                at = start + offsets[group, i]
+                cells[i] = np.nan if claims[at] else values[at] - base[group, i]
+                own_template[i] = template[group, i]
+            slope, shift = 1.0, 0.0
+            if mode == OFFSET:
+                shift = _departure(cells, own_template, mode, scratch)
+            elif mode == FACTOR:
+                slope = _departure(cells, own_template, mode, scratch)
+            elif mode == LINE:
+                slope, shift = _line(cells, own_template, rising, scratch)
+            best = second = 0.0
+            for i in range(length):
+                if not math.isnan(cells[i]):
+                    at = start + offsets[group, i]
+                    own = level(cells[i] - (slope * own_template[i] + shift), resolution)
+                    saved = max(noise[own] + _cost(costs[at], ceilings[at], own), noise[OUTLIER])
+                    gain += saved
+                    tally += min(max(saved, against), most)
+                    best, second = max(best, saved), max(second, min(best, saved))
+            for parameter in range(n_parameters):  # the cells that set them save nothing
+                if (setting := second if parameter else best) > 0:
+                    gain -= setting + naming
+                    tally -= min(setting, most)
+            if tally + (len(offsets) - 1 - group) * length * min(most, 1e9) <= 0:
+                break
+        gains[number] = gain if tally > 0 else -np.inf
     return gains

@@ -1,0 +1,111 @@
+"""What the values are like as a whole: their rounding, their common values and their skew."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from trilode.miners.lode import tuning
+from trilode.model.arrays import Array, Floats
+
+
+@dataclass(frozen=True)
+class ValueSummary:
+    sample: Floats
+    """Some of the values that are not missing, sorted."""
+    resolution: float
+    """Values closer than this count as equal."""
+    spread: float
+    magnitude: float
+    common: Floats
+    """The values that are common enough to have a probability of their own, sorted."""
+    local: Floats
+    """The values that are as frequent as those, but only in one part of the data."""
+    few: bool
+    """Whether the common values are all that there are."""
+    log_shift: float
+    """If levels multiply, what is added to a value before its logarithm is taken; or else NaN."""
+
+    @classmethod
+    def of(cls, values: Floats, symbolic: bool, rng: np.random.Generator) -> "ValueSummary":
+        flat = values.reshape(-1)
+        sample = flat
+        if len(flat) > 2 * tuning.SAMPLE:
+            sample = flat[np.sort(rng.choice(len(flat), 2 * tuning.SAMPLE, replace=False))]
+        if np.isnan(sample).mean() > 0.9:
+            sample = flat
+        sample = np.sort(sample[~np.isnan(sample)])
+        distinct, counts = np.unique(sample, return_counts=True)
+        most = tuning.MOST_SYMBOLS if symbolic else tuning.MOST_FEW_NUMBERS
+        common = distinct
+        if len(common) <= most:
+            common = np.union1d(common, flat[~np.isin(flat, common) & ~np.isnan(flat)])
+        few, local = len(common) <= most, np.empty(0)
+        if not few:
+            frequent = distinct[counts >= max(tuning.COMMON_SHARE * len(sample), 10)]
+            everywhere = np.array([_is_everywhere(value, values) for value in frequent], bool)
+            common, local = frequent[everywhere], frequent[~everywhere]
+        if len(distinct) < 2:
+            return cls(sample, 1.0, 1.0, 1.0, common, local, few, math.nan)
+        # Distinct values, so that a value that fills most cells does not set the scale.
+        magnitude = float(np.median(np.abs(distinct)))
+        low, high = np.quantile(distinct, [0.25, 0.75])
+        # A small gap is the rounding step of rounded data, and fine enough for the rest.
+        gap = float(np.quantile(np.diff(distinct), 0.05, method="lower"))
+        resolution = max(gap, magnitude * 1e-13, 1e-300)
+        shift = math.nan if few or symbolic else _log_shift(sample, float(np.nanmin(flat)))
+        return cls(sample, resolution, float(high - low), magnitude, common, local, few, shift)
+
+    def classes(self, values: Floats) -> Array:
+        """Give each cell's position among the common values, and -1 if it has none of them."""
+        classes = np.full(values.shape, -1, np.int8)
+        for number, value in enumerate(self.common):
+            classes += (values == value).view(np.int8) * np.int8(number + 1)
+        return classes
+
+    @property
+    def origin(self) -> float:
+        """The value, or its logarithm, that is zero on the working scale."""
+        middle = float(self.sample[len(self.sample) // 2])
+        return middle if math.isnan(self.log_shift) else math.log(middle + self.log_shift)
+
+    @property
+    def unit(self) -> float:
+        """How much of the value, or of its logarithm, is 1 on the working scale."""
+        return self.spread if math.isnan(self.log_shift) else 1.0
+
+    def working(self, values: Floats, dtype: type = np.float64) -> Array:
+        """Put values on the scale on which levels add up, with a spread of about 1."""
+        own = values.copy() if math.isnan(self.log_shift) else np.log(values + self.log_shift)
+        own -= self.origin
+        with np.errstate(over="ignore"):
+            own /= self.unit
+        return np.clip(own, -1e30, 1e30, out=own).astype(dtype, copy=False)
+
+    def log_steps(self, values: Floats) -> Array:
+        """Give the log of how many steps of the resolution make 1 on the working scale."""
+        if math.isnan(self.log_shift):
+            return np.array(math.log(self.unit / self.resolution), np.float32)
+        return np.asarray(np.log(values + self.log_shift) - math.log(self.resolution), np.float32)
+
+
+def _is_everywhere(value: float, values: Floats) -> bool:
+    """Say whether a value is in most rows or in most columns, and not just in one large block."""
+    rows = values.reshape(len(values), -1)
+    holds, seen = rows == value, ~np.isnan(rows)
+    return any(
+        holds.any(axis=axis).sum() >= tuning.EVERYWHERE * seen.any(axis=axis).sum()
+        for axis in (0, 1)
+    )
+
+
+def _log_shift(sample: Floats, least: float) -> float:
+    """Choose between no transform and a logarithm by which is nearer to normal (Box and Cox)."""
+    if least < 0:
+        return math.nan
+    shift = 0.0 if least > 0 else float(sample[np.searchsorted(sample, 0, side="right")])
+    trimmed = sample[: len(sample) - len(sample) // 1000] / sample[-1] + shift / sample[-1]
+    with np.errstate(all="ignore"):
+        logs = np.log(trimmed)
+        saved = np.log(trimmed.std()) - np.log(logs.std()) - logs.mean()
+    return shift if saved > tuning.LEAST_LOG_SAVING else math.nan

@@ -1,0 +1,106 @@
+"""Say what a cluster is in a phrase, with the user's own labels."""
+
+import re
+
+import numpy as np
+
+from trilode.model.arrays import Array, Box, Indices
+from trilode.model.data import Layout
+
+_MOST_NAMED = 4
+_WITH_UNIT = re.compile(r"(.+?)[ _(]+(s|sec|min|minutes|h|hr|hours|d|days|weeks|months|years)\)?")
+_COPIES = {"A": "shifted", "M": "scaled", "S": "shifted and scaled"}
+
+
+class Describer:
+    """Boxes and templates have three axes, also for data that has two."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def departure(self, box: Box, template: Array, weights: Array) -> str:
+        """Give a phrase such as "raised in heat at 20 to 40 min"."""
+        least = np.abs(template).max() / 4
+        sides = {"raised": template, "lowered": -template}
+        words = [word for word, sizes in sides.items() if sizes.max() > least]
+        words.sort(key=lambda word: -np.square(sides[word].clip(0)).sum())
+        texts = []
+        for word in words:
+            clear = sides[word] > least
+            columns, contexts = clear.any(axis=1), clear.any(axis=0)
+            if len(words) == 2 and len(self._layout.shape) == 3:
+                # The two boxes would overlap and say little, so each is given by its peak.
+                column, context = np.unravel_index(sides[word].argmax(), template.shape)
+                near = sides[word] > sides[word].max() / 2
+                columns, contexts = near[:, context], near[column]
+            texts.append(f"{word} {self._place((box[0], box[1][columns], box[2][contexts]))}")
+        return ("; ".join(texts) or f"level {self._place(box)}") + self._reversed(weights)
+
+    def pattern(self, letters: str, box: Box, first_value: float, weights: Array) -> str:
+        """Describe a pattern by its letters, which may be S (shift and scale) or R (reversible)."""
+        axes = {
+            letter: " and ".join(self._plural(a) for a, own in enumerate(letters) if own == letter)
+            for letter in letters
+        }
+        if set(letters) == {"C"}:
+            layout = self._layout
+            text = (
+                layout.alphabets[0][int(first_value)] if layout.symbolic else f"{first_value:.4g}"
+            )
+            what = f"constant at {text}"
+        elif "O" in axes:
+            what = f"one order of the {axes['O']}"
+            what += f", which {axes['R']} may reverse," if "R" in axes else ""
+        elif copied := axes.keys() & _COPIES.keys():
+            (letter,) = copied
+            what = f"{axes[letter]} are {_COPIES[letter]} copies of each other"
+        else:
+            what = f"constant across the {axes['C']}"
+        signed = letters[0] in "MSR"
+        return f"{what} {self._place(box)}{self._reversed(weights) if signed else ''}"
+
+    def filled_gaps(self, box: Box) -> str:
+        return f"exactly zero {self._place(box)}: probably filled gaps"
+
+    def _reversed(self, weights: Array) -> str:
+        count = np.count_nonzero(weights < 0)
+        return f"; the reverse for {count} of its {self._plural(0)}" if count else ""
+
+    def _place(self, box: Box) -> str:
+        columns = f"in {self._indices(1, box[1])}"
+        return (
+            columns if len(self._layout.shape) == 2 else f"{columns} at {self._indices(2, box[2])}"
+        )
+
+    def _indices(self, axis: int, indices: Indices) -> str:
+        length, labels = self._layout.shape[axis], self._layout.labels(axis)
+        if len(indices) == length > 1:
+            return f"all {self._plural(axis)}"
+        if labels is None:
+            return f"{len(indices)} of {length} {self._plural(axis)}"
+        names = [_text(label) for label in labels[indices]]
+        if axis == 2 and len(names) > 1 and (np.diff(indices) == 1).all():
+            text = f"{names[0]} to {names[-1]}"
+        else:
+            if len(names) > _MOST_NAMED:
+                names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+            text = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        if labels.dtype.kind not in "iuf":
+            return text
+        name, unit = self._name(axis)  # a bare number needs one of these to mean anything
+        return f"{text} {unit}" if unit else f"{name} {text}"
+
+    def _name(self, axis: int) -> tuple[str, str]:
+        """Give an axis's name and its unit, if it has one, as "time_min" does."""
+        parts = _WITH_UNIT.fullmatch(self._layout.dims[axis])
+        return (parts[1], parts[2]) if parts else (self._layout.dims[axis], "")
+
+    def _plural(self, axis: int) -> str:
+        name, _ = self._name(axis)
+        return name if name.endswith("s") else f"{name}s"
+
+
+def _text(label: object) -> str:
+    if isinstance(label, np.datetime64):
+        return str(np.datetime_as_string(label, unit="auto"))
+    return f"{label:g}" if isinstance(label, float) else str(label)

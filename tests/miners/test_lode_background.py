@@ -1,0 +1,121 @@
+"""Lode invents nothing, names its background, and keeps to its budget."""
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+import trilode
+from trilode.miners.lode import budget
+
+from support.lode import accuracy, claims
+
+SHAPE = (400, 20, 6)
+
+
+def with_effects(rng, shape, *axes):
+    sizes = [[n if other == axis else 1 for other, n in enumerate(shape)] for axis in axes]
+    noise = rng.normal(size=shape)
+    for size in sizes:
+        noise *= rng.lognormal(0, 0.6, size)
+    return sum((rng.normal(0, 3, size) for size in sizes), noise)
+
+
+def counts(rng, shape):
+    means = rng.lognormal(3, 2, (shape[0], 1, 1)) * rng.lognormal(0, 0.4, shape[1:])
+    return rng.negative_binomial(10, 10 / (10 + means))
+
+
+def standardised(values):
+    return (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
+
+
+NOISE = {
+    "normal": lambda rng: rng.normal(size=SHAPE),
+    "uniform": lambda rng: rng.random(SHAPE).round(2),
+    "heavy tails": lambda rng: rng.standard_t(1.5, SHAPE),
+    "clipped": lambda rng: rng.normal(size=SHAPE).clip(-1, 1),
+    "zeros": lambda rng: rng.normal(size=SHAPE) * (rng.random(SHAPE) > 0.6),
+    "poisson": lambda rng: rng.poisson(3, SHAPE),
+    "units": lambda rng: rng.normal(size=SHAPE) * 10 ** rng.uniform(-2, 4, (SHAPE[1], 1)),
+    "symbols": lambda rng: rng.choice(list("abcd"), SHAPE, p=[0.1, 0.2, 0.3, 0.4]),
+    "binary": lambda rng: rng.random(SHAPE) < 0.3,
+    "constant": lambda rng: np.ones(SHAPE),
+    "missing": lambda rng: np.full(SHAPE, np.nan),
+    "row effects": lambda rng: with_effects(rng, SHAPE, 0),
+    "wide": lambda rng: with_effects(rng, (40, 600), 0, 1),
+    "tall": lambda rng: with_effects(rng, (5000, 12), 0, 1),
+    "long": lambda rng: with_effects(rng, (12, 4, 400), 0, 1, 2),
+    "a floor": lambda rng: with_effects(rng, (500, 30), 0).clip(0),
+    "rounded and standardised": lambda rng: standardised(rng.normal(size=(800, 24)).round(1)),
+    "log-normal levels": lambda rng: np.exp(with_effects(rng, (600, 4, 6), 0) / 2),
+    "counts": lambda rng: counts(rng, (2000, 6, 4)),
+    "log counts": lambda rng: np.log2(1 + counts(rng, (1000, 40, 6))),
+}
+CLOUDS = {
+    "autoregression": lambda rng: lfilter([1], [1, -0.8], rng.normal(size=(600, 4, 10))),
+    "random walks": lambda rng: rng.normal(size=(500, 60)).cumsum(axis=1),
+    "factors": lambda rng: (
+        rng.normal(size=(600, 3)) @ rng.normal(size=(3, 40)) + rng.normal(size=(600, 40))
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", NOISE)
+def test_nothing_is_found_in_independent_noise(kind):
+    assert len(trilode.mine(NOISE[kind](np.random.default_rng(0)))) == 0
+
+
+@pytest.mark.parametrize("kind", CLOUDS)
+def test_a_correlated_cloud_has_profile_groups_and_no_evidence(kind):
+    found = trilode.mine(CLOUDS[kind](np.random.default_rng(1)))
+    assert {cluster.details["kind"] for cluster in found} == {"profile"}
+    assert not claims(found)
+
+
+def test_the_background_has_just_the_terms_that_the_data_has():
+    rng = np.random.default_rng(0)
+    plain = trilode.mine(rng.normal(size=SHAPE)).details["background"]
+    assert (plain["levels"], plain["scales"], plain["factors"]) == ([], [], 0)
+    rows = trilode.mine(with_effects(rng, (300, 50), 0)).details["background"]
+    assert "rows" in rows["levels"]
+    assert "rows" in rows["scales"]
+    assert "columns" not in rows["levels"]
+    assert trilode.mine(CLOUDS["factors"](rng)).details["background"]["factors"] >= 2
+    lags = trilode.mine(CLOUDS["autoregression"](rng)).details["background"]["lag_correlations"]
+    assert lags[0] == 0
+    assert lags[1] > 0.4
+
+
+def test_replicates_side_by_side_are_no_time_course():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(500, 20)).repeat(3, axis=1) + rng.normal(0, 0.4, (500, 60))
+    assert trilode.mine(values).details["background"]["lag_correlations"] == [0, 0]
+
+
+def test_a_row_that_never_varies_joins_nothing():
+    values = np.random.default_rng(0).normal(size=(300, 20))
+    values[:40], values[100:130, :8] = 1.5, 1.5
+    assert accuracy(trilode.mine(values), [(range(100, 130), range(8))]) == 1
+
+
+def test_a_pattern_shows_through_the_effects_of_rows_and_columns():
+    rng = np.random.default_rng(0)
+    values = with_effects(rng, (400, 30), 0, 1)
+    values[:25, :8] = rng.normal(0, 3, (25, 1)) + rng.normal(0, 3, 8)
+    assert accuracy(trilode.mine(values), [(range(25), range(8))]) == 1
+
+
+def test_the_search_ends_when_its_work_is_spent(monkeypatch):
+    budgets, start = [], budget.Budget.__init__
+    monkeypatch.setattr(
+        budget.Budget,
+        "__init__",
+        lambda *arguments: budgets.append(arguments[0]) or start(*arguments),
+    )
+    rng = np.random.default_rng(0)
+    copies = rng.normal(size=(60, 30))[rng.integers(60, size=300)]
+    for effort in (0.02, 0.2):
+        trilode.mine(copies, effort=effort)
+    little, more = budgets
+    assert little.exhausted
+    assert little.spent < more.spent / 3
