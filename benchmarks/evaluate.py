@@ -13,7 +13,7 @@ from trilode.io.go.annotations import read_annotations
 from trilode.io.go.obo import read_obo
 from trilode.metrics.coherence import correlation, slopes
 from trilode.metrics.enrichment.enricher import Enricher
-from trilode.metrics.scoring import Scoring
+from trilode.metrics.settings import ScoreSettings
 
 from harness import TRILODE, in_turns, peer_python, public_data, run, show_header, show_row
 
@@ -72,7 +72,7 @@ def enrichment(folder: Path) -> None:
 
     def load() -> Enricher:
         names = {"gene": golden["population"]}
-        return Enricher(names, read_annotations(gaf), read_obo(obo), Scoring())
+        return Enricher(names, read_annotations(gaf), read_obo(obo), ScoreSettings())
 
     enricher = load()
     studies = [np.flatnonzero(np.isin(golden["population"], s["genes"])) for s in golden["studies"]]

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from trilode.generators import specs
-from trilode.generators.dataset import Dataset, unwrapped
+from trilode.generators.dataset import Dataset, data_of
 from trilode.io import formats
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.io.outputs import staged_file
-from trilode.io.reading import Options, PathLike, Reading
+from trilode.io.reading import PathLike, ReadKeywords, ReadOptions
 from trilode.miners import registry
 from trilode.model.arrays import Indices
 from trilode.model.blocks import Blocks
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, log_info
 from trilode.model.solution import Solution
 
 if TYPE_CHECKING:
@@ -26,11 +26,11 @@ if TYPE_CHECKING:
 Several = Sequence[Solution | Path] | Mapping[str, Solution | PathLike]
 
 
-def read(source: Any, /, **options: Unpack[Options]) -> xr.DataArray:
+def read(source: Any, /, **options: Unpack[ReadKeywords]) -> xr.DataArray:
     """Data from a file, a folder, an array or a DataFrame; see docs/formats.md for the options."""
     from trilode.io.sources import load
 
-    return load(unwrapped(source), Reading.check(options))
+    return load(data_of(source), ReadOptions.check(options))
 
 
 def fetch(name: str, *, force: bool = False) -> Path:
@@ -39,13 +39,13 @@ def fetch(name: str, *, force: bool = False) -> Path:
 
     first, *others = fetch(name, force=force)
     if others:
-        tell(f"beside it are {', '.join(path.name for path in others)}")
+        log_info(f"beside it are {', '.join(path.name for path in others)}")
     return first
 
 
 def read_solution(path: PathLike) -> Solution:
     """Read a solution or a truth: our JSON, or G-Tric's `_trics.json`."""
-    return formats.read_solution(expanded(path))
+    return formats.read_solution(expand_home(path))
 
 
 def write(what: Any, path: PathLike, *, force: bool = False) -> None:
@@ -53,7 +53,7 @@ def write(what: Any, path: PathLike, *, force: bool = False) -> None:
 
     The file appears whole or not at all, and replaces another only with `force`.
     """
-    path = expanded(path)
+    path = expand_home(path)
     if isinstance(what, Dataset):
         if path.name.lower().endswith(formats.DATA_ENDINGS):
             raise TrilodeError(f"a Dataset goes to a folder; for {path.name} write dataset.data")
@@ -67,7 +67,7 @@ def write(what: Any, path: PathLike, *, force: bool = False) -> None:
 
 
 def generate(
-    spec: specs.Source | None = None,
+    spec: specs.SpecSource | None = None,
     /,
     *,
     seed: int | None = None,
@@ -93,14 +93,14 @@ def mine(data: Any, method: str = "lode", **settings: Any) -> Solution:
     Every method takes `n_clusters`, `min_shape`, `seed` and `threads`, and the options of `read`.
     The solution records those, and `evaluate` reads and prepares the data alike.
     """
-    options = {key: settings.pop(key) for key in Reading.model_fields if key in settings}
-    return registry.mine(method, settings, unwrapped(data), Reading.check(options))
+    options = {key: settings.pop(key) for key in ReadOptions.model_fields if key in settings}
+    return registry.mine(method, settings, data_of(data), ReadOptions.check(options))
 
 
-def predict(solution: Solution | PathLike, data: Any, **options: Unpack[Options]) -> Indices:
+def predict(solution: Solution | PathLike, data: Any, **options: Unpack[ReadKeywords]) -> Indices:
     """The group of each new row, or -1, by a solution of bbcd or cpc."""
     solution = solution if isinstance(solution, Solution) else read_solution(solution)
-    return registry.predict(solution, unwrapped(data), Reading.check(options))
+    return registry.predict(solution, data_of(data), ReadOptions.check(options))
 
 
 @overload
@@ -139,7 +139,7 @@ def evaluate(
     if (selected := evaluate_selections(solution, roles, settings)) is not None:
         return selected
     evaluation = Evaluation(
-        unwrapped(data), truth, ontology, annotations, settings | {"truth_column": truth_column}
+        data_of(data), truth, ontology, annotations, settings | {"truth_column": truth_column}
     )
     if isinstance(solution, list | tuple):
         names = [str(n if isinstance(s, Solution) else s) for n, s in enumerate(solution)]

@@ -11,15 +11,15 @@ from trilode.app.forms.patterns import example, signed_example
 from trilode.app.forms.planted import PlantedForm
 from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import as_toml, parsed, shown
-from trilode.app.workspace import Source, Workspace
+from trilode.app.workspace import ActiveData, Workspace
 from trilode.cli.options import parse_settings
 from trilode.generators.planted.spec import PlantedSpec
 from trilode.generators.presets import presets
 from trilode.generators.registry import KINDS, dataset_class
 from trilode.generators.spec import Spec
 from trilode.generators.specs import resolve
-from trilode.io.reading import Reading
-from trilode.metrics.scoring import Scoring
+from trilode.io.reading import ReadOptions
+from trilode.metrics.settings import ScoreSettings
 from trilode.miners.registry import METHODS, method_class
 from trilode.model.pattern import Pattern
 
@@ -60,7 +60,7 @@ def test_the_steps_leave_out_no_field_of_the_planted_spec(workspace):
     assert set(form_of(PlantedSpec, workspace).controls) == expected
 
 
-@pytest.mark.parametrize("model", [*map(method_class, METHODS), Scoring])
+@pytest.mark.parametrize("model", [*map(method_class, METHODS), ScoreSettings])
 def test_an_untouched_form_gives_the_defaults(model, workspace):
     form = form_of(model, workspace)
     assert set(form.controls) == set(model.model_fields)
@@ -80,7 +80,9 @@ def test_what_no_longer_applies_is_left_out(workspace):
 
 def test_the_opened_file_can_be_the_background(workspace, tmp_path):
     np.save(tmp_path / "mine.npy", values := np.random.default_rng(0).normal(size=(40, 30)))
-    workspace.use(Source.opened(tmp_path / "mine.npy", Reading.check({"axes": "column,row"}), None))
+    workspace.use(
+        ActiveData.opened(tmp_path / "mine.npy", ReadOptions.check({"axes": "column,row"}), None)
+    )
     form = form_of(PlantedSpec, workspace)
     form.fill({"shape": [9, 9, 9], "n_clusters": 1, "background": {"distribution": "data"}})
     made = trilode.generate(form.values())

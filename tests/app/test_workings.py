@@ -13,9 +13,9 @@ import trilode
 from trilode.app import exports, jobs
 from trilode.app.heatmap import figure
 from trilode.app.view import MOST_SHOWN, View
-from trilode.app.workspace import Found, Judging, Source, Workspace
-from trilode.io.reading import Reading
-from trilode.model.errors import SettingError, note, tell
+from trilode.app.workspace import ActiveData, ActiveSolution, ScoreRequest, Workspace
+from trilode.io.reading import ReadOptions
+from trilode.model.errors import SettingError, log_info, warn
 from trilode.runtime.threads import report_progress
 
 from support import shell
@@ -51,9 +51,9 @@ def test_notes_go_to_the_job_that_made_them():
 
     def work(name):
         both.wait()
-        note(f"{name} warns")
-        tell(f"{name} tells")
-        note(f"{name} warns")
+        warn(f"{name} warns")
+        log_info(f"{name} tells")
+        warn(f"{name} warns")
 
     async def together():
         await asyncio.gather(*(job.run(lambda n=name: work(n)) for name, job in pair.items()))
@@ -113,17 +113,17 @@ def test_large_data_is_thinned_and_says_so():
 
 def test_data_too_large_to_hold_is_refused_before_it_is_planted():
     with pytest.raises(SettingError, match="trilode generate"):
-        Source.generated({"shape": [10**6, 10**3, 10**3]}, None)
+        ActiveData.generated({"shape": [10**6, 10**3, 10**3]}, None)
 
 
 def test_a_changed_preset_is_generated_from_its_spec():
     fields = trilode.generate("markov-1", seed=3).spec.to_fields()
-    assert Source.generated(fields, "markov-1").command[1] == "markov-1"
-    assert Source.generated(fields | {"noise": 0.1}, "markov-1").command[1] == "spec.toml"
+    assert ActiveData.generated(fields, "markov-1").command[1] == "markov-1"
+    assert ActiveData.generated(fields | {"noise": 0.1}, "markov-1").command[1] == "spec.toml"
 
 
 def test_every_format_of_the_data_reads_back(tmp_path):
-    source = Source.generated(SMALL | {"decimals": 2}, None)
+    source = ActiveData.generated(SMALL | {"decimals": 2}, None)
     for format in exports.data_formats(source):
         path = exports.data(source, format, tmp_path / format)
         if path.suffix == ".zip":
@@ -145,7 +145,7 @@ def uploaded(tmp_path, monkeypatch):
     table.write_text("\n".join([",".join(["gene", *(f"s{i}" for i in range(12))]), *rows]))
     sheet.write_text("sample,dose,time\n" + "".join(f"s{i},d{i // 4},{i % 4}\n" for i in range(12)))
     options = {"samples": sheet, "select": {"dose": ["d0", "d2"]}, "prepare": ["log", "top=30"]}
-    workspace.use(Source.opened(table, Reading.check(options), None))
+    workspace.use(ActiveData.opened(table, ReadOptions.check(options), None))
     return workspace
 
 
@@ -155,12 +155,12 @@ def test_the_commands_for_a_file_do_what_the_app_did(uploaded):
         assert str(uploaded.uploads) not in line
         return shlex.split(line)[1:]
 
-    found = Found.mined(uploaded.source, "random", {"min_shape": [3, 2, 2], "seed": 4})
+    found = ActiveSolution.mined(uploaded.source, "random", {"min_shape": [3, 2, 2], "seed": 4})
     assert shell.trilode(*run(found.command)).code == 0
-    theirs = Found.opened(uploaded.source, uploaded.uploads / "found.json")
+    theirs = ActiveSolution.opened(uploaded.source, uploaded.uploads / "found.json")
     assert theirs.solution.clusters == found.solution.clusters
     assert theirs.data.identical(found.data)
-    judging = Judging(uploaded.source, found, settings={"draws": 5, "weights": {"grq": 1.0}})
+    judging = ScoreRequest(uploaded.source, found, settings={"draws": 5, "weights": {"grq": 1.0}})
     assert (
         shell.trilode(*run(judging.command), "--json").json["summary"] == judging.scores().summary
     )
@@ -170,10 +170,10 @@ def test_the_commands_for_a_file_do_what_the_app_did(uploaded):
 def test_cpc_takes_a_table_as_the_command_does_and_is_scored_by_a_column(tmp_path):
     rows = (f"{'ab'[i % 2]},{'cd'[i % 2]},{i * 1.5},{'ef'[i % 2]}" for i in range(40))
     (path := tmp_path / "table.csv").write_text("\n".join(["one,two,weight,class", *rows]))
-    source = Source.opened(path, Reading.check({"ignore": "class"}), None)
-    found = Found.mined(source, "cpc", {"n_clusters": 2})
+    source = ActiveData.opened(path, ReadOptions.check({"ignore": "class"}), None)
+    found = ActiveSolution.mined(source, "cpc", {"n_clusters": 2})
     assert found.solution == trilode.mine(path, "cpc", n_clusters=2, ignore="class")
-    judging = Judging(source, found, settings={"truth_column": "class"})
+    judging = ScoreRequest(source, found, settings={"truth_column": "class"})
     assert judging.scores().summary["ari"] == 1
 
 

@@ -8,10 +8,10 @@ import pytest
 import xarray as xr
 
 import trilode
-from trilode.io import cell_source
+from trilode.model import cell_source
 from trilode.model import data as conventions
 from trilode.model.blocks import Blocks
-from trilode.runtime.cluster import connected
+from trilode.runtime.dask_client import connect
 
 from support.cluster import local_cluster
 from support.shell import trilode as run
@@ -33,7 +33,7 @@ def test_lazy_data_has_the_same_values(spec):
 
 
 def test_a_cluster_generates_the_same_values(tmp_path):
-    with local_cluster(tmp_path / "cluster") as cluster, connected(cluster.address) as client:
+    with local_cluster(tmp_path / "cluster") as cluster, connect(cluster.address) as client:
         for number, spec in enumerate(SPECS[:3]):
             dataset = trilode.generate(spec, seed=1)
             for format in ("zarr", "netcdf"):

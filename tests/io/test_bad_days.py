@@ -7,10 +7,11 @@ import pytest
 import xarray as xr
 
 import trilode
-from trilode.io import cell_source
+from trilode.io.feature_files import read_features, read_selection
 from trilode.io.go.annotations import read_annotations
 from trilode.io.go.obo import read_obo
-from trilode.io.selection import Features, read_features, read_selection
+from trilode.model import cell_source
+from trilode.model.features import Features
 
 DATA = xr.DataArray(np.arange(24.0).reshape(4, 3, 2), {"gene": list("ABCD")}, ["gene", "c", "t"])
 FEATURES = Features.of({"feature": ["a", "b"], "role": ["marker", "random"]})

@@ -6,10 +6,10 @@ from scipy.optimize import least_squares
 
 import trilode
 from trilode import Cluster, Solution
-from trilode.io.cell_source import CellSource
 from trilode.metrics.coherence.best_fit import rank_one
 from trilode.metrics.coherence.best_pattern import best_patterns
 from trilode.metrics.row_levels import row_levels
+from trilode.model.cell_source import CellSource
 from trilode.model.coerce import as_data
 from trilode.model.pattern import Pattern
 

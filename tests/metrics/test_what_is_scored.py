@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import trilode
-from trilode.io import cell_source
+from trilode.model import cell_source
 from trilode.model.data import fingerprint
 
 from support import shell

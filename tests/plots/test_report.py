@@ -229,7 +229,7 @@ def test_data_that_stays_in_its_store_gives_the_same_figures(small, tmp_path, mo
 
     trilode.write(small.data, store := tmp_path / "data.zarr")
     loaded = written(small.truth, store)
-    monkeypatch.setattr("trilode.io.cell_source.LARGE", 10)
+    monkeypatch.setattr("trilode.model.cell_source.LARGE", 10)
     stored = written(small.truth, store)
     assert "of a sample" in stored.text
     assert sources(stored) == sources(loaded)

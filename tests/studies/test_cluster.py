@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import trilode
-from trilode.runtime import cluster as connection
+from trilode.runtime import dask_client as connection
 
 from support import shell
 from support.cluster import local_cluster, wait_until

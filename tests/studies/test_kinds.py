@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import trilode
-from trilode.studies.contenders.selectors import SELECTORS
+from trilode.studies.methods.selectors import SELECTORS
 
 FIRST_FEATURE = """
 import sys

@@ -18,7 +18,7 @@ def test_sweeps_multiply_and_a_list_of_tables_does_not():
         "demo shape=200x30x5 n_clusters=1",
         "demo shape=400x30x5 n_clusters=2",
     ]
-    names = [contender.name for contender in planned.contenders]
+    names = [method.name for method in planned.methods]
     assert names == ["trigen fitness=msl", "trigen fitness=lsl", "lode"]
     assert len({run.key for run in planned.runs}) == 6 * 3 * 2
     data, truth = planned.cases[-1].make(7, 1e9)
@@ -50,7 +50,7 @@ def test_paths_start_at_the_study_or_a_variable(tmp_path, monkeypatch):
     assert [case.name for case in planned.cases] == ["made", "spec"]
     given, generated = (case.make(1, 1e9)[0].to_numpy() for case in planned.cases)
     assert (given == generated).all()
-    assert len(planned.contenders) == len(built_in()["quick"]["methods"])
+    assert len(planned.methods) == len(built_in()["quick"]["methods"])
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_a_failure_counts_as_the_worst_and_unsuitable_data_not_at_all(score):
     def record(run):
         if run.case.name == "base-binary":
             return scored(0.8)
-        return Record("timeout" if run.contender.name == "lode" else "unsuitable")
+        return Record("timeout" if run.method.name == "lode" else "unsuitable")
 
     results = results_of(record, data=["demo", "base-binary"], score=score)
     board = results.leaderboard

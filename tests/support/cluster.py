@@ -7,7 +7,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from trilode.runtime.cluster import connected
+from trilode.runtime.dask_client import connect
 
 _LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -47,6 +47,6 @@ def local_cluster(folder, workers=2):
         started = [start(f"worker-{n}", "worker", *options) for n in range(workers)]
         wait_until(lambda: card.exists() and card.read_text().rstrip().endswith("\n}"))
         address = json.loads(card.read_text())["address"]
-        with connected(address) as client:
+        with connect(address) as client:
             client.wait_for_workers(workers, timeout=120)
         yield Cluster(address, scheduler, started)

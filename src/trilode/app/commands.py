@@ -7,7 +7,7 @@ from typing import Any
 
 from trilode.app.forms.text import as_toml
 from trilode.generators.dataset import SPEC_FILE, TRUTH_FILE
-from trilode.io.reading import Reading
+from trilode.io.reading import ReadOptions
 
 FOUND_FILE, REPORT_FILE = "found.json", "report.html"
 RUN = Path("run")
@@ -21,17 +21,17 @@ def generate(preset: str | None, seed: int) -> Words:
     return ["generate", preset or SPEC_FILE, "-o", RUN, "--seed", str(seed)]
 
 
-def info(data: Path, reading: Reading) -> Words:
+def info(data: Path, reading: ReadOptions) -> Words:
     return ["info", data, *_reading(reading)]
 
 
-def mine(data: Path, reading: Reading, method: str, settings: Mapping[str, Any]) -> Words:
+def mine(data: Path, reading: ReadOptions, method: str, settings: Mapping[str, Any]) -> Words:
     options = [*_reading(reading), "--method", method, *_settings(settings)]
     return ["mine", data, "-o", FOUND_FILE, *options]
 
 
 def evaluate(
-    solution: Path, files: Mapping[str, Path], reading: Reading, settings: Mapping[str, Any]
+    solution: Path, files: Mapping[str, Path], reading: ReadOptions, settings: Mapping[str, Any]
 ) -> Words:
     named: Words = [word for name, path in files.items() for word in (f"--{name}", path)]
     return ["evaluate", solution, *named, *_reading(reading), *_settings(settings)]
@@ -53,7 +53,7 @@ def _settings(settings: Mapping[str, Any]) -> Iterator[str]:
         yield from ("--set", f"{key}={value if is_word else as_toml(value)}")
 
 
-def _reading(reading: Reading) -> Iterator[str]:
+def _reading(reading: ReadOptions) -> Iterator[str]:
     for key, value in reading.given().items():
         if value is True:
             yield f"--{key}"

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import trilode
 from trilode.app.commands import REPORT_FILE
-from trilode.app.workspace import Judging, Source, Workspace
+from trilode.app.workspace import ActiveData, ScoreRequest, Workspace
 from trilode.generators.dataset import SPEC_FILE, TRUTH_FILE, VERSIONS, Dataset, to_toml
 from trilode.io.formats import ENDINGS
 from trilode.metrics.scores import Scores
 from trilode.model.solution import Solution
 
 
-def data_formats(source: Source) -> Sequence[str]:
+def data_formats(source: ActiveData) -> Sequence[str]:
     return source.dataset.formats if source.dataset else list(ENDINGS)
 
 
-def data(source: Source, format: str, folder: Path) -> Path:
+def data(source: ActiveData, format: str, folder: Path) -> Path:
     """One file, or an archive if the format has several."""
     inner = folder / "data"
     if source.dataset:
@@ -40,7 +40,7 @@ def scores(scored: Scores, folder: Path) -> Path:
     return _zipped(folder / "scores")
 
 
-def report(judging: Judging, folder: Path) -> Path:
+def report(judging: ScoreRequest, folder: Path) -> Path:
     path = folder / REPORT_FILE
     trilode.report(judging.solution, judging.source.origin, path, **judging.options)
     return path

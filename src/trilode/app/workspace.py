@@ -18,29 +18,29 @@ from trilode.generators import specs
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields
 from trilode.io.gtric.read_truth import without_lost_rows
-from trilode.io.reading import Reading
+from trilode.io.reading import ReadOptions
 from trilode.io.sources import load, load_as_mined
 from trilode.metrics.scores import Scores
-from trilode.miners.registry import configured
+from trilode.miners.registry import configure
 from trilode.model.data import Layout
-from trilode.model.errors import SettingError, TrilodeError, note
+from trilode.model.errors import SettingError, TrilodeError, warn
 from trilode.model.solution import Solution
 from trilode.model.summary import describe
-from trilode.prepare.alignment import aligned
+from trilode.prepare.alignment import align_series
 
 MAX_GENERATED_CELLS = 2 * 10**8
 TRUTH_COLUMN = "truth_column"
 
 
 @dataclass(frozen=True)
-class Source:
+class ActiveData:
     """The data in use: generated, with its `dataset`, or else read from `path`."""
 
     title: str
     data: xr.DataArray
     path: Path
     command: Words
-    reading: Reading = field(default_factory=lambda: Reading())
+    reading: ReadOptions = field(default_factory=lambda: ReadOptions())
     truth: Solution | None = None
     truth_path: Path | None = None
     dataset: Dataset | None = None
@@ -65,7 +65,7 @@ class Source:
         )
 
     @classmethod
-    def opened(cls, path: Path, reading: Reading, truth_path: Path | None) -> Self:
+    def opened(cls, path: Path, reading: ReadOptions, truth_path: Path | None) -> Self:
         data, truth = load(path, reading), None
         if truth_path:
             try:
@@ -97,7 +97,7 @@ def _same_spec(one: Dataset, other: Dataset) -> bool:
 
 
 @dataclass(frozen=True)
-class Found:
+class ActiveSolution:
     """A solution, with the data as it was mined and its matches in the truth."""
 
     solution: Solution
@@ -107,8 +107,8 @@ class Found:
     command: Words | None = None
 
     @classmethod
-    def mined(cls, source: Source, name: str, settings: Mapping[str, Any]) -> Self:
-        method = configured(name, settings)
+    def mined(cls, source: ActiveData, name: str, settings: Mapping[str, Any]) -> Self:
+        method = configure(name, settings)
         data = source.data
         if method.reads_categories:
             data = load(source.origin, source.reading.model_copy(update={"categories": True}))
@@ -116,38 +116,38 @@ class Found:
         changed = method.model_dump(mode="json", exclude_defaults=True)
         return cls(
             solution,
-            aligned(data) if solution.data_record.get("aligned") else data,
+            align_series(data) if solution.data_record.get("aligned") else data,
             _matches(solution, source),
             Path(commands.FOUND_FILE),
             commands.mine(source.path, source.reading, name, changed),
         )
 
     @classmethod
-    def opened(cls, source: Source, path: Path) -> Self:
+    def opened(cls, source: ActiveData, path: Path) -> Self:
         solution = api.read_solution(path)
         data = load_as_mined(source.origin, source.reading, solution)
         solution.check_fits(Layout.of(data), path.name, "the data")
         return cls(solution, data, _matches(solution, source), path)
 
-    def against(self, source: Source) -> Self:
+    def against(self, source: ActiveData) -> Self:
         """The same solution, for the same data with another truth."""
         return replace(self, matches=_matches(self.solution, source))
 
 
-def _matches(solution: Solution, source: Source) -> Scores | None:
+def _matches(solution: Solution, source: ActiveData) -> Scores | None:
     try:
         return None if source.truth is None else api.evaluate(solution, truth=source.truth)
     except TrilodeError as error:  # the solution is still worth seeing
-        note(str(error))
+        warn(str(error))
         return None
 
 
 @dataclass(frozen=True)
-class Judging:
+class ScoreRequest:
     """How to score: what `evaluate` and `report` are given."""
 
-    source: Source
-    found: Found | None
+    source: ActiveData
+    found: ActiveSolution | None
     go_files: Mapping[str, Path] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
 
@@ -188,25 +188,25 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.uploads = folder / "uploads"
-        self.judging: Judging | None = None
+        self.judging: ScoreRequest | None = None
         self.scores: Scores | None = None
-        self.opened: Source | None = None
+        self.opened: ActiveData | None = None
         """The last file that was read, which a generator can take as its background."""
 
     @property
-    def source(self) -> Source | None:
+    def source(self) -> ActiveData | None:
         return self.judging.source if self.judging else None
 
     @property
-    def found(self) -> Found | None:
+    def found(self) -> ActiveSolution | None:
         return self.judging.found if self.judging else None
 
     @property
     def has_clusters(self) -> bool:
         return bool(self.source and (self.found or self.source.truth is not None))
 
-    def use(self, source: Source, found: Found | None = None) -> None:
-        self.judging, self.scores = Judging(source, found), None
+    def use(self, source: ActiveData, found: ActiveSolution | None = None) -> None:
+        self.judging, self.scores = ScoreRequest(source, found), None
         if source.dataset is None:
             self.opened = source
 

@@ -8,7 +8,7 @@ import sys
 from trilode.cli import benchmark, report, serve  # noqa: F401 (each adds its command)
 from trilode.cli.commands import app
 from trilode.cli.interrupts import interruptible
-from trilode.cli.progress import progress_display, remarks_shown, say
+from trilode.cli.progress import echo, progress_display, remarks_shown
 from trilode.model.errors import TrilodeError
 
 
@@ -29,8 +29,8 @@ def main(arguments: list[str] | None = None) -> None:
         with interruptible(), remarks_shown(), progress_display():
             app(arguments, prog_name="trilode")
     except TrilodeError as error:
-        say(f"error: {error}")
+        echo(f"error: {error}")
         sys.exit(2)
     except MemoryError:
-        say("error: this needs more memory than the machine has free")
+        echo("error: this needs more memory than the machine has free")
         sys.exit(2)

@@ -9,8 +9,8 @@ import typer
 
 from trilode.cli.commands import app
 from trilode.cli.interrupts import INTERRUPTED
-from trilode.cli.options import Force, Settings, parse_settings
-from trilode.cli.progress import say
+from trilode.cli.options import Force, SetOption, parse_settings
+from trilode.cli.progress import echo
 from trilode.model.errors import SettingError, TrilodeError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def benchmark(
     out: Annotated[
         Path | None, typer.Option("-o", "--out", metavar="DIR", help="The study's folder.")
     ] = None,
-    settings: Settings = None,
+    settings: SetOption = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Runs at a time; one a core by default.")
     ] = None,
@@ -67,7 +67,7 @@ def benchmark(
             study, out, client=scheduler, jobs=jobs, rerun=rerun, force=force, **changes
         )
     except KeyboardInterrupt:
-        say(f"Stopped. The finished runs are in {out}, and the same command continues.")
+        echo(f"Stopped. The finished runs are in {out}, and the same command continues.")
         raise typer.Exit(INTERRUPTED) from None
     _show(results)
     print(*(out / name for name in OUTPUTS), sep="\n")
@@ -81,6 +81,6 @@ def _show(results: Results) -> None:
         tables.show(*leaderboard(section))
         print()
     for method, status, why, count, data, _ in troubles(results).rows[:10]:
-        say(f"{status}: {method}, {count} of its runs on {data}: {why}")
+        echo(f"{status}: {method}, {count} of its runs on {data}: {why}")
     counts = results.table.drop_duplicates("run")["status"].value_counts()
-    say(f"Runs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
+    echo(f"Runs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")

@@ -7,12 +7,12 @@ import typer
 
 import trilode
 from trilode.cli.options import (
-    Annotations,
+    AnnotationsOption,
     Force,
     Json,
-    Ontology,
-    Seed,
-    Settings,
+    OntologyOption,
+    SeedOption,
+    SetOption,
     Threads,
     Truth,
     TruthColumn,
@@ -20,7 +20,7 @@ from trilode.cli.options import (
     reads_data,
     side_files,
 )
-from trilode.cli.progress import say
+from trilode.cli.progress import echo
 
 app = typer.Typer(
     help="Plant known patterns in data, mine them, and score the result.",
@@ -56,7 +56,7 @@ def demo(
         Path | None,
         typer.Option("-o", "--out", metavar="DIR", help="Keep the files, with a report."),
     ] = None,
-    seed: Seed = 1,
+    seed: SeedOption = 1,
     force: Force = False,
 ) -> None:
     """Generate, mine and score, and show planted against found."""
@@ -67,7 +67,7 @@ def demo(
     if out:
         check_free([out / "found.json", out / "report.html"], force=force)
         dataset.write(out, force=force)
-    say(f"Planted {dataset.spec.description}. Mining...")
+    echo(f"Planted {dataset.spec.description}. Mining...")
     found = trilode.mine(dataset.data)
     scores = trilode.evaluate(found, truth=dataset.truth)
     tables.show_matches(scores)
@@ -84,11 +84,11 @@ def demo(
 def generate(
     source: Annotated[str, typer.Argument(metavar="PRESET|SPEC.toml|CONFIG.xml")],
     out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The folder to write.")],
-    seed: Seed = None,
+    seed: SeedOption = None,
     format: Annotated[
         str, typer.Option(metavar="NAME", help="zarr, gtric, csv, parquet, npy or netcdf.")
     ] = "zarr",
-    settings: Settings = None,
+    settings: SetOption = None,
     clean: Annotated[
         bool, typer.Option("--clean", help="Also write the clean values and the defects.")
     ] = False,
@@ -107,7 +107,7 @@ def generate(
     check_apart([out / SPEC_FILE], [source] if Path(source).suffix else [])
     with trilode.running(threads=threads):
         paths = made.write(out, format.lower(), clean=clean, client=scheduler, force=force)
-    say(f"Planted {made}, with seed {made.seed}.")
+    echo(f"Planted {made}, with seed {made.seed}.")
     print(*paths, sep="\n")
 
 
@@ -117,8 +117,8 @@ def mine(
     data: Data,
     out: Annotated[Path, typer.Option("-o", "--out", metavar="FOUND.json", help="The solution.")],
     method: Annotated[str, typer.Option(metavar="NAME", help="See `trilode methods`.")] = "lode",
-    settings: Settings = None,
-    seed: Seed = None,
+    settings: SetOption = None,
+    seed: SeedOption = None,
     threads: Threads = None,
     force: Force = False,
     *,
@@ -128,19 +128,19 @@ def mine(
     from trilode.cli import tables
     from trilode.io.formats import SOLUTION_ENDINGS, check_ending
     from trilode.io.outputs import check_free
-    from trilode.miners.registry import configured
+    from trilode.miners.registry import configure
     from trilode.model.details import count_in_words
 
     # Everything that can be refused is refused before the slow steps.
     chosen = parse_settings(settings, seed)
-    inputs = [data, *side_files(reading), *configured(method, chosen).inputs]
+    inputs = [data, *side_files(reading), *configure(method, chosen).inputs]
     check_ending(out, SOLUTION_ENDINGS)
     check_free([out], force=force, inputs=inputs)
     with trilode.running(threads=threads):
         found = trilode.mine(data, method, **(reading | chosen))
     trilode.write(found, out, force=force)
     tables.show_found(found)
-    say(f"Found {count_in_words(found.clusters)}, and wrote {out}.")
+    echo(f"Found {count_in_words(found.clusters)}, and wrote {out}.")
 
 
 @app.command()
@@ -152,13 +152,13 @@ def evaluate(
     ] = None,
     truth: Truth = None,
     truth_column: TruthColumn = None,
-    ontology: Ontology = None,
-    annotations: Annotations = None,
+    ontology: OntologyOption = None,
+    annotations: AnnotationsOption = None,
     out: Annotated[
         Path | None, typer.Option("-o", "--out", metavar="DIR", help="Save the tables as CSV.")
     ] = None,
-    settings: Settings = None,
-    seed: Seed = None,
+    settings: SetOption = None,
+    seed: SeedOption = None,
     as_json: Json = False,
     threads: Threads = None,
     force: Force = False,
@@ -190,7 +190,7 @@ def evaluate(
     result = compared if len(solutions) > 1 else compared.scores[str(solutions[0])]
     if out:
         result.write(out, force=force)
-        say(f"The tables are in {out}.")
+        echo(f"The tables are in {out}.")
     if as_json:
         _print_json(result.to_dict())
     else:
@@ -202,8 +202,8 @@ def evaluate(
 def info(data: Data, as_json: Json = False, *, reading: Any) -> None:
     """Show the shape, axes, kind of values and share missing."""
     from trilode.cli import tables
-    from trilode.io.reading import listing
     from trilode.model.data import shape_text
+    from trilode.model.names import listing
     from trilode.model.summary import describe
 
     facts = describe(trilode.read(data, **reading))

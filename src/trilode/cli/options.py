@@ -13,11 +13,11 @@ from trilode.model.errors import TrilodeError
 
 Force = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="The random seed.")]
+SeedOption = Annotated[int | None, typer.Option(metavar="N", help="The random seed.")]
 Threads = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="How many threads; all cores by default.")
 ]
-Settings = Annotated[
+SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; VALUE is TOML or a word."),
 ]
@@ -28,8 +28,8 @@ Truth = Annotated[
 TruthColumn = Annotated[
     str | None, typer.Option(metavar="NAME", help="The column of DATA with the true classes.")
 ]
-Ontology = Annotated[Path | None, typer.Option(metavar="OBO", help="The Gene Ontology.")]
-Annotations = Annotated[
+OntologyOption = Annotated[Path | None, typer.Option(metavar="OBO", help="The Gene Ontology.")]
+AnnotationsOption = Annotated[
     Path | None, typer.Option(metavar="GAF", help="GAF, GMT or a table of genes and terms.")
 ]
 

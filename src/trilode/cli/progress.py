@@ -15,7 +15,7 @@ _QUIET_SECONDS = 1.0  # a quick command shows no progress
 _CLEAR_LINE = "\r\x1b[K"
 
 
-def say(message: str) -> None:
+def echo(message: str) -> None:
     # A message can quote a file, whose control characters must not reach the terminal.
     message = "".join(c if c.isprintable() or c == "\n" else " " for c in message)
     print(_CLEAR_LINE * sys.stderr.isatty() + message, file=sys.stderr)
@@ -24,15 +24,15 @@ def say(message: str) -> None:
 @contextmanager
 def remarks_shown() -> Iterator[None]:
     """Show each warning and log message once, as a note."""
-    note = functools.cache(lambda message: say(f"note: {message}"))
+    show = functools.cache(lambda message: echo(f"note: {message}"))
     log, handler = logging.getLogger("trilode"), logging.Handler()
-    handler.emit = lambda record: note(record.getMessage())  # type: ignore[method-assign]
+    handler.emit = lambda record: show(record.getMessage())  # type: ignore[method-assign]
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", TrilodeWarning)
-            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            warnings.showwarning = lambda message, *_, **__: show(str(message))
             yield
     finally:
         log.removeHandler(handler)

@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from trilode.io.reading import listing
 from trilode.model.details import PROFILE_GROUP, kind_in_words
+from trilode.model.names import listing
 
 if TYPE_CHECKING:
     from trilode.metrics.scores import Comparison, Scores

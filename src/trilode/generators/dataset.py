@@ -17,13 +17,13 @@ import numpy as np
 from trilode._version import __version__
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.io.outputs import staging
 from trilode.io.reading import SIDE_FILES
 from trilode.model.blocks import Blocks
-from trilode.model.errors import TrilodeError, note, suggest
+from trilode.model.errors import TrilodeError, suggest, warn
 from trilode.model.solution import Solution
-from trilode.runtime.cluster import connected
+from trilode.runtime.dask_client import connect
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -98,7 +98,7 @@ class Dataset(ABC):
             raise TrilodeError(f"unknown format {format!r}; {suggest(format, self.formats)}")
         if clean and self.spec.kind != "planted":
             raise TrilodeError(f"--clean is for planted data, and this is {self.spec.kind}")
-        folder = expanded(folder)
+        folder = expand_home(folder)
         # The spec comes last, so it marks a finished folder.
         names = [*self._file_names(format, clean), TRUTH_FILE, SPEC_FILE]
         background = self.spec.to_fields().get("background", {})
@@ -113,7 +113,7 @@ class Dataset(ABC):
             (scratch / SPEC_FILE).write_text(text, encoding="utf-8", newline="\n")
             stale = _left_by_another_spec(folder, names, text)
         if stale:
-            note(f"{', '.join(stale)} in {folder} came from another spec than the new {TRUTH_FILE}")
+            warn(f"{', '.join(stale)} in {folder} came from another spec than the new {TRUTH_FILE}")
         return [folder / name for name in names]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -132,7 +132,7 @@ class Dataset(ABC):
             return
         from trilode.generators.distributed import RemoteBlocks
 
-        with connected(client) as cluster:
+        with connect(client) as cluster:
             own = self.blocks()
             yield RemoteBlocks(own.layout, own.read, cluster, pickle.dumps(self))
 
@@ -145,7 +145,7 @@ class Dataset(ABC):
         return self.truth, self.spec
 
 
-def unwrapped(data: Any) -> Any:
+def data_of(data: Any) -> Any:
     """The values of a generated data set; any other source as it is."""
     return data.data if isinstance(data, Dataset) else data
 

@@ -13,21 +13,21 @@ from trilode.generators.planted import fields as planted
 from trilode.generators.presets import presets
 from trilode.generators.registry import dataset_class
 from trilode.generators.spec import Fields, Spec
-from trilode.io.files import about, expanded, read_toml
-from trilode.model.errors import SettingError, TrilodeError, note, suggest
+from trilode.io.files import expand_home, read_toml
+from trilode.model.errors import SettingError, TrilodeError, about, suggest, warn
 from trilode.model.settings import Settings
 
-Source = str | os.PathLike[str] | Mapping[str, Any] | Spec
+SpecSource = str | os.PathLike[str] | Mapping[str, Any] | Spec
 
 
-def resolve(source: Source, changes: Mapping[str, Any]) -> Dataset:
+def resolve(source: SpecSource, changes: Mapping[str, Any]) -> Dataset:
     """The data set of a spec with `changes` made. Nothing is drawn yet."""
     if isinstance(source, Mapping | Spec):
         fields = _changed(_with_base(_plain(source)), _plain(changes))
         return dataset_class(fields.get("kind", "planted"))(fields)
     if isinstance(source, str) and source.lower() in presets():
         return resolve(presets()[source.lower()], changes)
-    path = expanded(source)
+    path = expand_home(source)
     if path.suffix.lower() not in (".toml", ".xml"):
         raise TrilodeError(
             f"{str(source)!r} is not a preset, nor a .toml or .xml file; "
@@ -48,7 +48,7 @@ def _read_spec(path: Path) -> Fields:
     fields = read_toml(path)
     made_with = fields.pop("versions", VERSIONS)
     if made_with != VERSIONS:
-        note(
+        warn(
             f"{path} was written with {json.dumps(made_with, default=str)}; "
             "other versions may draw other values from its seed"
         )

@@ -6,13 +6,14 @@ import math
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import Reading, axis_groups, listing, position
+from trilode.io.reading import ReadOptions, axis_groups
 from trilode.model.coerce import as_data
 from trilode.model.data import Layout, check_cells, shape_text
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, log_info
+from trilode.model.names import listing, position
 
 
-def arranged(data: xr.DataArray, reading: Reading) -> xr.DataArray:
+def arrange(data: xr.DataArray, reading: ReadOptions) -> xr.DataArray:
     """`data` may be lazy and have any number of axes; only what is selected gets loaded."""
     if reading.select:
         data = _selected(data, reading)
@@ -21,7 +22,7 @@ def arranged(data: xr.DataArray, reading: Reading) -> xr.DataArray:
         and not reading.axes
         and (flat := [d for d, n in data.sizes.items() if n == 1])
     ):
-        tell(f"dropped the axes of length one: {listing(flat[: data.ndim - 3])}")
+        log_info(f"dropped the axes of length one: {listing(flat[: data.ndim - 3])}")
         data = data.squeeze(flat[: data.ndim - 3], drop=True)
     dims = [str(dim) for dim in data.dims]
     groups = [[dims[i] for i in group] for group in axis_groups(reading.axes, dims, "axis")]
@@ -42,7 +43,7 @@ def arranged(data: xr.DataArray, reading: Reading) -> xr.DataArray:
     return as_data(_folded(data, groups) if groups else data)
 
 
-def _selected(data: xr.DataArray, reading: Reading) -> xr.DataArray:
+def _selected(data: xr.DataArray, reading: ReadOptions) -> xr.DataArray:
     from trilode.io.tables.labels import label_positions
 
     for name, wanted in reading.select.items():

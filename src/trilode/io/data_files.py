@@ -4,10 +4,10 @@ from pathlib import Path
 
 import xarray as xr
 
-from trilode.io.arrange import arranged
-from trilode.io.files import about, ending_of, is_store, naming_media
-from trilode.io.reading import Reading
-from trilode.model.errors import TrilodeError
+from trilode.io.arrange import arrange
+from trilode.io.files import ending_of, is_store, naming_media
+from trilode.io.reading import ReadOptions
+from trilode.model.errors import TrilodeError, about
 
 _REFUSED = {
     ".json": "a JSON file can be a solution or a truth, but not data",
@@ -21,7 +21,7 @@ _REFUSED = {
 }
 
 
-def read_data(path: Path, reading: Reading) -> xr.DataArray:
+def read_data(path: Path, reading: ReadOptions) -> xr.DataArray:
     """Follow every option but `prepare`."""
     with about(path), naming_media(path):
         path.stat()
@@ -32,10 +32,10 @@ def read_data(path: Path, reading: Reading) -> xr.DataArray:
             return _read_array(path, ending, reading)
         from trilode.io.table_files import read_tables
 
-        return arranged(*read_tables(path, reading))
+        return arrange(*read_tables(path, reading))
 
 
-def _read_array(path: Path, ending: str, reading: Reading) -> xr.DataArray:
+def _read_array(path: Path, ending: str, reading: ReadOptions) -> xr.DataArray:
     from trilode.io import npy, stores
 
     if reading.samples or reading.platform or reading.ignore:
@@ -45,7 +45,7 @@ def _read_array(path: Path, ending: str, reading: Reading) -> xr.DataArray:
     if path.suffix.lower() == ".gz":
         raise TrilodeError("only text is read gzipped; unpack this file")
     if ending == ".npy":
-        return arranged(npy.read_npy(path), reading)
+        return arrange(npy.read_npy(path), reading)
     if ending == ".npz":
-        return arranged(npy.read_npz(path, reading), reading)
+        return arrange(npy.read_npz(path, reading), reading)
     return stores.read(path, reading)

@@ -10,9 +10,9 @@ from pathlib import Path
 import pooch
 import requests
 
-from trilode.io.files import about, is_whole_gzip, read_bytes
+from trilode.io.files import is_whole_gzip, read_bytes
 from trilode.io.outputs import staged_file
-from trilode.model.errors import TrilodeError, note, suggest, tell
+from trilode.model.errors import TrilodeError, about, log_info, suggest, warn
 
 _GEO = "ftp.ncbi.nlm.nih.gov/geo"
 _GEO_RECORD = "www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={}&form=text&view=full"
@@ -99,7 +99,7 @@ def _series(accession: str, force: bool) -> list[Path]:
         try:
             files.append(_platform(name, force))
         except _DownloadError as error:
-            note(f"the probes will have no gene names until {name} is fetched too: {error}")
+            warn(f"the probes will have no gene names until {name} is fetched too: {error}")
     return files
 
 
@@ -130,12 +130,12 @@ def _download(place: str, name: str, force: bool) -> Path:
     if not force and _is_whole(target):
         return target
     url = f"{os.environ.get('TRILODE_MIRROR', '').rstrip('/') or 'https:/'}/{place}"
-    tell(f"downloading {url}")
+    log_info(f"downloading {url}")
     for pause in _PAUSES:
         try:
             return _download_once(url, target)
         except _PassingError as error:
-            tell(f"{str(error).rpartition(';')[0]}; trying again")
+            log_info(f"{str(error).rpartition(';')[0]}; trying again")
             time.sleep(pause)
     return _download_once(url, target)
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from trilode.model.errors import TooLargeError, TrilodeError, tell
+from trilode.model.errors import TrilodeError, log_info, refusing_damage
 
 MAX_BYTES = 8 * 10**9
 MAX_PACKING = 300
@@ -22,33 +22,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MEDIA = {"image": "a picture", "audio": "a recording", "video": "a video", "font": "a font"}
 
 
-@contextmanager
-def about(path: Path | str) -> Iterator[None]:
-    """Put the file's name before the message of any mistake found inside this block."""
-    try:
-        yield
-    except TrilodeError as error:
-        # One reader may call another on the same file.
-        kind = TooLargeError if isinstance(error, TooLargeError) else TrilodeError
-        raise kind(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
-    except FileNotFoundError as error:
-        raise TrilodeError(f"{error.filename or path}: no such file or folder") from None
-    except OSError as error:
-        raise TrilodeError(f"{path}: {error.strerror or error}") from None
-
-
-@contextmanager
-def refusing_damage(what: str) -> Iterator[None]:
-    """Around a library that decodes a binary format, and fails on damage in any number of ways."""
-    try:
-        yield
-    except (TrilodeError, MemoryError, PermissionError, Warning):
-        raise
-    except Exception as error:
-        raise TrilodeError(f"this is not a whole {what} ({error!s:.200})") from None
-
-
-def expanded(path: str | os.PathLike[str]) -> Path:
+def expand_home(path: str | os.PathLike[str]) -> Path:
     """With its home folder written out. Unlike pathlib, this takes "~old.csv" for a file's name."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
@@ -81,7 +55,7 @@ def read_bytes(path: Path) -> bytes:
         advice = "" if kind else "; if it is meant to be, save it as UTF-8"
         raise TrilodeError(f"this is {kind or 'a binary file'}, not text{advice}")
     if encoding == "cp1252":
-        tell(f"{path.name} is not UTF-8, so it is read as Windows-1252")
+        log_info(f"{path.name} is not UTF-8, so it is read as Windows-1252")
     return content if b"\n" in content else content.replace(b"\r", b"\n")
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from trilode.io import solution_json
-from trilode.io.files import about, ending_of, read_json
+from trilode.io.files import ending_of, read_json
 from trilode.io.gtric import read_truth
 from trilode.model.blocks import Blocks
-from trilode.model.errors import TrilodeError, suggest
+from trilode.model.errors import TrilodeError, about, suggest
 from trilode.model.solution import Solution
 
 ENDINGS = {"zarr": ".zarr", "netcdf": ".nc", "npy": ".npy", "csv": ".csv", "parquet": ".parquet"}

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import xarray as xr
 
-from trilode.io.reading import Reading, find
+from trilode.io.reading import ReadOptions
 from trilode.io.tables.block import Block
 from trilode.io.tables.interpret import interpret
 from trilode.io.tables.labels import factorise
@@ -16,21 +16,21 @@ from trilode.io.tables.table import Table
 from trilode.model.coerce import as_data
 from trilode.model.data import DIMS
 from trilode.model.errors import TrilodeError
-from trilode.model.names import normal_form
+from trilode.model.names import find, normal_form
 
 
-def from_polars(frame: pl.DataFrame, reading: Reading) -> tuple[xr.DataArray, Reading]:
+def from_polars(frame: pl.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     if frame.is_empty():
         raise TrilodeError("the DataFrame is empty")
     return _interpreted(frame.columns, frame.get_columns(), 0, reading)
 
 
-def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Reading]:
+def from_pandas(frame: pd.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     """The index comes first, unless it only counts the rows."""
     if frame.empty:
         raise TrilodeError("the DataFrame is empty")
     if frame.columns.nlevels > 1:
-        return _from_levels(frame, reading), Reading()
+        return _from_levels(frame, reading), ReadOptions()
     index, types = frame.index, set(frame.dtypes.tolist())
     numeric = all(dtype.kind in "biuf" for dtype in types) and not reading.categories
     nameless = isinstance(frame.columns, pd.RangeIndex) and index.nlevels == 1
@@ -55,8 +55,8 @@ def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Re
 
 
 def _interpreted(
-    header: list[str], columns: Sequence[pl.Series], levels: int, reading: Reading
-) -> tuple[xr.DataArray, Reading]:
+    header: list[str], columns: Sequence[pl.Series], levels: int, reading: ReadOptions
+) -> tuple[xr.DataArray, ReadOptions]:
     """Empty rows stay, so that the results line up with the frame."""
     header = [normal_form(name).strip() for name in header]
     table = Table(header, columns, range(len(columns[0])), index=tuple(header[:levels]))
@@ -74,7 +74,7 @@ def _matrix(frame: pd.DataFrame) -> xr.DataArray:
     return xr.DataArray(values, dims=dims, coords=coords)
 
 
-def _from_levels(frame: pd.DataFrame, reading: Reading) -> xr.DataArray:
+def _from_levels(frame: pd.DataFrame, reading: ReadOptions) -> xr.DataArray:
     """Each level of the header is a factor of the columns."""
     if frame.index.nlevels > 1:
         raise TrilodeError("a DataFrame can have levels in its index or its columns, not in both")

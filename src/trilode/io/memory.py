@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trilode.io.arrange import arranged
-from trilode.io.reading import Reading, listing, position
+from trilode.io.arrange import arrange
+from trilode.io.reading import ReadOptions
 from trilode.model.coerce import as_array
 from trilode.model.data import DIMS
 from trilode.model.errors import TrilodeError
+from trilode.model.names import listing, position
 
 
-def from_memory(data: Any, reading: Reading | None = None) -> xr.DataArray:
+def from_memory(data: Any, reading: ReadOptions | None = None) -> xr.DataArray:
     """Conforming data. It may share memory with `data`, which is never changed."""
-    reading = reading or Reading()
+    reading = reading or ReadOptions()
     if reading.samples or reading.platform:
         raise TrilodeError(
             "samples and platform go with a file; give a DataFrame MultiIndex columns"
@@ -34,10 +35,10 @@ def from_memory(data: Any, reading: Reading | None = None) -> xr.DataArray:
         from trilode.io.frames import from_polars
 
         data, reading = from_polars(data, reading)
-    return arranged(as_array(data), reading)
+    return arrange(as_array(data), reading)
 
 
-def _as_table(data: Any, reading: Reading) -> Any:
+def _as_table(data: Any, reading: ReadOptions) -> Any:
     """A bare matrix has no names to match, so its columns are the known features in their order."""
     values = data.toarray() if hasattr(data, "toarray") else data
     if isinstance(values, list):
@@ -52,7 +53,7 @@ def _as_table(data: Any, reading: Reading) -> Any:
     return frame
 
 
-def chosen_array(dimensions: dict[str, int], reading: Reading) -> str:
+def chosen_array(dimensions: dict[str, int], reading: ReadOptions) -> str:
     """Which of several named arrays is the data, given the number of axes of each."""
     names = list(dimensions)
     if len(reading.value) == 1:

@@ -9,15 +9,16 @@ import numpy as np
 import xarray as xr
 
 from trilode.io.memory import chosen_array
-from trilode.io.reading import Reading, find
-from trilode.model.errors import tell
+from trilode.io.reading import ReadOptions
+from trilode.model.errors import log_info
+from trilode.model.names import find
 
 # Times are decoded one coordinate at a time, so that an odd one does not spoil the file.
 _UNDECODED: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
 
 
 def open_array(
-    path: Path, options: dict[str, Any], reading: Reading, stack: contextlib.ExitStack
+    path: Path, options: dict[str, Any], reading: ReadOptions, stack: contextlib.ExitStack
 ) -> xr.DataArray:
     """Open the array that holds the data, with plain labels. The `stack` closes the file."""
     groups = {"/": stack.enter_context(xr.open_dataset(path, **options, **_UNDECODED))}
@@ -77,7 +78,7 @@ def _decoded(name: str, coord: xr.Variable) -> xr.Variable:
             times = xr.decode_cf(xr.Dataset({"times": coord.to_base_variable()}))["times"].variable
             labels = times.to_numpy()
     except (ValueError, OverflowError):
-        tell(f"{name} stays in its own unit, {units}")
+        log_info(f"{name} stays in its own unit, {units}")
         return coord
     if labels.dtype.kind != "O":
         return xr.Variable(coord.dims, labels)

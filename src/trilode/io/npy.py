@@ -9,12 +9,13 @@ import numpy as np
 from numpy.lib import format as npy_format
 from numpy.lib.npyio import NpzFile
 
-from trilode.io.files import check_archive, refusing_damage
-from trilode.io.reading import Reading, listing
+from trilode.io.files import check_archive
+from trilode.io.reading import ReadOptions
 from trilode.model.blocks import Blocks
 from trilode.model.coerce import as_array
 from trilode.model.data import check_cells, codes_as_numbers
-from trilode.model.errors import note, tell
+from trilode.model.errors import log_info, refusing_damage, warn
+from trilode.model.names import listing
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,7 +28,7 @@ def read_npy(path: Path) -> xr.DataArray:
     return as_array(np.array(mapped))
 
 
-def read_npz(path: Path, reading: Reading) -> xr.DataArray:
+def read_npz(path: Path, reading: ReadOptions) -> xr.DataArray:
     """A flat array as long as one axis labels it, or describes it if another came first."""
     from trilode.io.memory import chosen_array
 
@@ -41,7 +42,7 @@ def read_npz(path: Path, reading: Reading) -> xr.DataArray:
             except ValueError:
                 pickled.append(name)
     if pickled:
-        note(f"left out {listing(pickled)}: only whole arrays of numbers or text are read")
+        warn(f"left out {listing(pickled)}: only whole arrays of numbers or text are read")
     data = as_array(arrays[chosen_array({k: v.ndim for k, v in arrays.items()}, reading)])
     unnamed = set(data.dims)
     for name, labels in arrays.items():
@@ -57,7 +58,7 @@ def read_npz(path: Path, reading: Reading) -> xr.DataArray:
                 {name: (dim, labels.astype(str).astype(object) if texts else labels)}
             )
     if data.coords:
-        tell(f"the labels are {listing(list(data.coords))}")
+        log_info(f"the labels are {listing(list(data.coords))}")
     return data
 
 

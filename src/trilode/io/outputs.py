@@ -11,8 +11,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from trilode.io.files import about, expanded, is_store
-from trilode.model.errors import TrilodeError
+from trilode.io.files import expand_home, is_store
+from trilode.model.errors import TrilodeError, about
 
 _PARTIAL = ".trilode-partial-"
 _ABANDONED_SECONDS = 24 * 3600
@@ -24,7 +24,7 @@ def check_apart(targets: Sequence[Path], inputs: Iterable[object]) -> None:
 
     Inputs that are not paths, such as arrays and None, are passed over.
     """
-    for source in (expanded(one) for one in inputs if isinstance(one, str | os.PathLike)):
+    for source in (expand_home(one) for one in inputs if isinstance(one, str | os.PathLike)):
         with about(source):
             # A folder's files may be links to other places.
             parts = [source, *filter(Path.is_symlink, source.iterdir() if source.is_dir() else ())]

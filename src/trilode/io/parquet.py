@@ -13,12 +13,12 @@ from urllib.parse import unquote
 import pandas as pd
 import polars as pl
 
-from trilode.io.files import about, ending_of
+from trilode.io.files import ending_of
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.samples import level_names
 from trilode.io.tables.table import Table
 from trilode.model.data import check_cells, natural_order
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, about
 
 ENDINGS = (".parquet", ".pq", ".parq")
 _PART = re.compile(r"(?i)(part|data|chunk)[-._]?\d+([-._].*)?|[0-9a-f]{32}-\d+\..*|\d{8}\..*")

@@ -7,16 +7,16 @@ from typing import Annotated, Any, TypedDict
 
 from pydantic import BeforeValidator
 
-from trilode.model.errors import TrilodeError, suggest, tell
-from trilode.model.names import normal_form
-from trilode.model.settings import Settings
+from trilode.model.errors import TrilodeError, log_info
+from trilode.model.names import find, listing, position
+from trilode.model.settings import Names, Settings, as_texts
 
 PathLike = str | os.PathLike[str]
 SIDE_FILES = ("samples", "platform")
 """The options that name a file to be read with the data."""
 
 
-class Options(TypedDict, total=False):
+class ReadKeywords(TypedDict, total=False):
     """The keyword arguments of every function that takes data. docs/formats.md has examples."""
 
     axes: Sequence[str] | str | None
@@ -39,14 +39,10 @@ class Options(TypedDict, total=False):
     """Steps such as "log" or "top=2000", in order."""
 
 
-def _listed(given: Any) -> Any:
-    if given is None:
-        return ()
-    return [str(item) for item in given] if isinstance(given, list | tuple) else [str(given)]
-
-
 def _split(given: Any) -> Any:
-    return [name.strip() for name in given.split(",")] if isinstance(given, str) else _listed(given)
+    return (
+        [name.strip() for name in given.split(",")] if isinstance(given, str) else as_texts(given)
+    )
 
 
 def _path(given: Any) -> Any:
@@ -55,14 +51,13 @@ def _path(given: Any) -> Any:
     return os.fspath(given) if isinstance(given, os.PathLike) else given
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Features = dict[str, list[float] | None]
+FeatureBins = dict[str, list[float] | None]
 """How a table of categories was read: its features, with the edges of those that got bins."""
 FileName = Annotated[str | None, BeforeValidator(_path)]
 
 
-class Reading(Settings):
-    """`Options`, checked."""
+class ReadOptions(Settings):
+    """`ReadKeywords`, checked."""
 
     axes: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
     value: Names = ()
@@ -71,32 +66,16 @@ class Reading(Settings):
     ignore: Names = ()
     select: Annotated[dict[str, Names], BeforeValidator(lambda given: given or {})] = {}  # noqa: RUF012
     average: bool = False
-    categories: bool | Features = False
+    categories: bool | FeatureBins = False
     prepare: Names = ()
 
     def given(self) -> dict[str, Any]:
         """The options that were set, as JSON can hold them."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
-    def without(self, *used: str) -> "Reading":
+    def without(self, *used: str) -> "ReadOptions":
         """What is left to do once a reader has followed these options."""
-        return Reading.check({key: value for key, value in self if key not in used})
-
-
-def find(name: str, known: Sequence[str]) -> int | None:
-    """Where a name stands, whatever its letter case and padding."""
-    if name in known:
-        return known.index(name)
-    folded = [other.casefold() for other in known]
-    wanted = normal_form(name).strip().casefold()
-    return folded.index(wanted) if wanted in folded else None
-
-
-def position(name: str, known: Sequence[str], noun: str) -> int:
-    if (found := find(name, known)) is None:
-        options = suggest(name, known, otherwise=f"there are: {listing(known)}")
-        raise TrilodeError(f"there is no {noun} {name!r}; {options}")
-    return found
+        return ReadOptions.check({key: value for key, value in self if key not in used})
 
 
 def positions(names: Sequence[str], known: Sequence[str], noun: str, joint: str) -> list[int]:
@@ -123,7 +102,9 @@ def _span(name: str, known: Sequence[str], noun: str) -> Sequence[int]:
                 f"{name} names no {noun}s, and their places run from 1 to {len(known)}; "
                 f"there are: {listing(known)}"
             )
-        tell(f"{name} counts the {noun}s from 1, and so runs from {known[first]} to {known[last]}")
+        log_info(
+            f"{name} counts the {noun}s from 1, and so runs from {known[first]} to {known[last]}"
+        )
     else:
         first, last = (position(end, known, noun) for end in ends or splits[0])
     if first > last:
@@ -137,7 +118,3 @@ def axis_groups(axes: Sequence[str], known: Sequence[str], noun: str) -> list[li
     if len({i for group in groups for i in group}) < sum(map(len, groups)):
         raise TrilodeError(f"--axes names the same {noun} twice")
     return groups
-
-
-def listing(names: Sequence[object], most: int = 16) -> str:
-    return ", ".join(f"{name!s:.60}" for name in names[:most]) + ", ..." * (len(names) > most)

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from trilode.io.files import about
 from trilode.model.cluster import Cluster
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, about
 from trilode.model.pattern import Pattern
 from trilode.model.solution import AxisLabels, Solution
 

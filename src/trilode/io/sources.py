@@ -9,11 +9,11 @@ from typing import Any
 
 import xarray as xr
 
-from trilode.io.cell_source import stays_stored
 from trilode.io.data_files import read_data
-from trilode.io.files import about, expanded, is_store, refusing_damage
+from trilode.io.files import expand_home, is_store
 from trilode.io.memory import from_memory
-from trilode.io.reading import SIDE_FILES, Reading, listing
+from trilode.io.reading import SIDE_FILES, ReadOptions
+from trilode.model.cell_source import stays_stored
 from trilode.model.data import (
     ORIGIN,
     Layout,
@@ -22,30 +22,31 @@ from trilode.model.data import (
     numbers_as_symbols,
     same_values,
 )
-from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.errors import TrilodeError, about, log_info, refusing_damage, warn
+from trilode.model.names import listing
 from trilode.model.solution import Solution
-from trilode.prepare.alignment import aligned
+from trilode.prepare.alignment import align_series
 from trilode.prepare.categories import EDGES, as_categories
-from trilode.prepare.steps import check_steps, needs_log, prepared
+from trilode.prepare.steps import apply_steps, check_steps, needs_log
 
 _BY_PLACE = re.compile(r"(column)?\d+")
 _DIFFERENT = "the data's values differ from those that were mined"
 
 
-def load(source: Any, reading: Reading) -> xr.DataArray:
+def load(source: Any, reading: ReadOptions) -> xr.DataArray:
     """Read and prepare. The result remembers how, in its `encoding`."""
     check_steps(reading.prepare)
     origin = reading.given()
     if isinstance(source, str | os.PathLike):
-        path = expanded(source)
+        path = expand_home(source)
         data = read_data(path, reading)
         # Relative to the data, so that the files can move together and no home folder is named.
         for key in origin.keys() & set(SIDE_FILES):
-            origin[key] = os.path.relpath(expanded(origin[key]), path.parent)
+            origin[key] = os.path.relpath(expand_home(origin[key]), path.parent)
         origin = {"file": path.name, **origin}
         raw = not (reading.prepare or reading.categories or Layout.of(data).symbolic)
         if raw and needs_log(data.to_numpy()):
-            tell("the values look like raw intensities; `--prepare log` probably suits them")
+            log_info("the values look like raw intensities; `--prepare log` probably suits them")
     else:
         data = from_memory(source, reading)
         earlier = (
@@ -60,13 +61,13 @@ def load(source: Any, reading: Reading) -> xr.DataArray:
         origin["categories"] = {name: edges.get(name) for name in Layout.of(data).names(1)}
         if width := _unnamed_width(Layout.of(data)):
             origin["width"] = width
-    data = prepared(data, reading.prepare)
+    data = apply_steps(data, reading.prepare)
     data.encoding = {ORIGIN: origin}
     return data
 
 
 def load_as_mined(
-    source: Any, reading: Reading, solution: Solution, *, lazy: bool = False, exact: bool = True
+    source: Any, reading: ReadOptions, solution: Solution, *, lazy: bool = False, exact: bool = True
 ) -> xr.DataArray:
     """`load`, with the options that the solution records wherever `reading` gives none.
 
@@ -75,21 +76,21 @@ def load_as_mined(
     """
     record = solution.data_record
     as_it_is = not reading.given() and record.keys() <= {"file", "fingerprint", "checksum"}
-    if lazy and as_it_is and (stored := unloaded(source)) is not None and stays_stored(stored):
+    if lazy and as_it_is and (stored := open_lazily(source)) is not None and stays_stored(stored):
         data, mined = stored, stored
     else:
         data = _unprepared(source, reading, record)
-        steps = Reading.check({"prepare": record.get("prepare")}).prepare
+        steps = ReadOptions.check({"prepare": record.get("prepare")}).prepare
         if steps and (data.encoding[ORIGIN].get("prepare") or _was_mined(data, record)):
             steps = ()
-        data = prepared(data, reading.prepare or steps)
-        mined = aligned(data) if record.get("aligned") else data
+        data = apply_steps(data, reading.prepare or steps)
+        mined = align_series(data) if record.get("aligned") else data
     # Data of another shape gets a plainer message where the solution is fitted to it.
     if "fingerprint" in record and mined.shape == solution.shape and not _was_mined(data, record):
         solution.check_fits(Layout.of(mined), "the solution", "the data")
         if exact:
             raise TrilodeError(f"{_DIFFERENT}; give the data that was mined, or mine this data")
-        note(_DIFFERENT)
+        warn(_DIFFERENT)
     return mined
 
 
@@ -107,7 +108,7 @@ def _was_mined(data: xr.DataArray, record: dict[str, Any]) -> bool:
     return any(same_values(record.get(key), mark(x)) for x in (as_categories(data, edges), shared))
 
 
-def load_alike(source: Any, reading: Reading, record: dict[str, Any]) -> xr.DataArray:
+def load_alike(source: Any, reading: ReadOptions, record: dict[str, Any]) -> xr.DataArray:
     """Other rows, read as the recorded ones were."""
     data = _unprepared(source, reading, record)
     if (steps := record.get("prepare", [])) != data.encoding[ORIGIN].get("prepare", []):
@@ -120,7 +121,7 @@ def load_alike(source: Any, reading: Reading, record: dict[str, Any]) -> xr.Data
         raise TrilodeError(
             f"it has {width} columns, but {record.get('width', len(features))} were mined"
         )
-    return aligned(data) if record.get("aligned") else data
+    return align_series(data) if record.get("aligned") else data
 
 
 def _unnamed_width(layout: Layout) -> int | None:
@@ -131,13 +132,13 @@ def _unnamed_width(layout: Layout) -> int | None:
     return math.prod(layout.shape[1:]) + sum(bool(_BY_PLACE.fullmatch(name)) for name in aside)
 
 
-def unloaded(source: Any, *, whole: bool = True) -> xr.DataArray | None:
+def open_lazily(source: Any, *, whole: bool = True) -> xr.DataArray | None:
     """A DataArray as it is, or a Zarr store with none of its values read."""
-    if isinstance(source, str | os.PathLike) and is_store(path := expanded(source)):
+    if isinstance(source, str | os.PathLike) and is_store(path := expand_home(source)):
         from trilode.io import stores
 
         with about(path), contextlib.suppress(TrilodeError):  # loading says what is wrong
-            return stores.opened(path, Reading(), whole=whole)
+            return stores.opened(path, ReadOptions(), whole=whole)
     return source if isinstance(source, xr.DataArray) else None
 
 
@@ -145,16 +146,18 @@ def recorded_files(source: Any, record: dict[str, Any]) -> dict[str, Path]:
     """Find the sheet and the platform that were read with a data file when it was mined."""
     if not isinstance(source, str | os.PathLike):
         return {}
-    return {key: expanded(source).parent / str(record[key]) for key in SIDE_FILES if key in record}
+    return {
+        key: expand_home(source).parent / str(record[key]) for key in SIDE_FILES if key in record
+    }
 
 
-def _unprepared(source: Any, reading: Reading, record: dict[str, Any]) -> xr.DataArray:
+def _unprepared(source: Any, reading: ReadOptions, record: dict[str, Any]) -> xr.DataArray:
     recorded = {
-        key: record[key] for key in record.keys() & Reading.model_fields.keys() - {"prepare"}
+        key: record[key] for key in record.keys() & ReadOptions.model_fields.keys() - {"prepare"}
     }
     recorded |= recorded_files(source, record)
     try:
-        return load(source, Reading.check(recorded | reading.given() | {"prepare": ()}))
+        return load(source, ReadOptions.check(recorded | reading.given() | {"prepare": ()}))
     except TrilodeError:
         if not recorded or (
             isinstance(source, str | os.PathLike) and Path(source).name == record.get("file")
@@ -162,4 +165,4 @@ def _unprepared(source: Any, reading: Reading, record: dict[str, Any]) -> xr.Dat
             raise
         # It has been converted since, and only its features stay the same.
         features = {key: recorded[key] for key in recorded.keys() & {"categories"}}
-        return load(source, Reading.check(reading.given() | features | {"prepare": ()}))
+        return load(source, ReadOptions.check(reading.given() | features | {"prepare": ()}))

@@ -15,16 +15,15 @@ import numpy as np
 import xarray as xr
 
 from trilode.io import netcdf
-from trilode.io.arrange import arranged
-from trilode.io.cell_source import LARGE
-from trilode.io.files import refusing_damage
-from trilode.io.reading import Reading
+from trilode.io.arrange import arrange
+from trilode.io.reading import ReadOptions
 from trilode.io.sink import sink
 from trilode.io.solution_json import json_value
 from trilode.model.blocks import Blocks, rows_per_block
+from trilode.model.cell_source import LARGE
 from trilode.model.coerce import as_array, axis_names
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, refusing_damage
 
 FORMAT_VERSION = 1
 VARIABLE = "values"
@@ -110,13 +109,13 @@ def _attributes(layout: Layout) -> dict[str, Any]:
     return {_ATTRIBUTE: json.dumps(contents, default=json_value)}
 
 
-def read(path: Path, reading: Reading) -> xr.DataArray:
+def read(path: Path, reading: ReadOptions) -> xr.DataArray:
     """A Zarr store or a NetCDF file, ours or any other that xarray opens."""
     with _refusing_damage(path), contextlib.closing(opened(path, reading)) as data:
-        return arranged(data, reading)
+        return arrange(data, reading)
 
 
-def opened(path: Path, reading: Reading, *, whole: bool = True) -> xr.DataArray:
+def opened(path: Path, reading: ReadOptions, *, whole: bool = True) -> xr.DataArray:
     """Its values are read when they are used. With `whole`, none of its chunks may be absent."""
     options: dict[str, Any] = {"engine": "zarr", "consolidated": False}
     if path.is_file():

@@ -7,23 +7,24 @@ from pathlib import Path
 import xarray as xr
 
 from trilode.io import gct, geo, parquet, tricluster
-from trilode.io.files import about, ending_of, expanded, read_bytes
+from trilode.io.files import ending_of, expand_home, read_bytes
 from trilode.io.gtric import read_data as gtric
-from trilode.io.reading import Reading, find, listing, position
+from trilode.io.reading import ReadOptions
 from trilode.io.tables import delimited
 from trilode.io.tables.cells import survey
 from trilode.io.tables.interpret import interpret
 from trilode.io.tables.samples import with_levels, with_sheet, with_two_headers
-from trilode.io.tables.stack import stacked
+from trilode.io.tables.stack import stack_tables
 from trilode.io.tables.table import NoRowsError, Table
 from trilode.model.data import natural_order
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.names import find, listing, position
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".txt", ".tab", ".parquet", *_WORKBOOKS)
 
 
-def read_tables(path: Path, reading: Reading) -> tuple[xr.DataArray, Reading]:
+def read_tables(path: Path, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     """The data, and the options that are still to be followed."""
     ending = ending_of(path)
     if parquet.is_partitioned(path) if path.is_dir() else ending in parquet.ENDINGS:
@@ -36,7 +37,7 @@ def read_tables(path: Path, reading: Reading) -> tuple[xr.DataArray, Reading]:
     if geo.is_geo(content):
         from trilode.io.geo.read import parse
 
-        return parse(content, path, reading), Reading()
+        return parse(content, path, reading), ReadOptions()
     if tricluster.is_tricluster(content):
         return tricluster.parse(content), reading
     if not reading.samples and (data := gtric.from_untouched(path, content)) is not None:
@@ -65,23 +66,23 @@ def _text_table(content: bytes) -> Table:
     return gct.parse(content) or delimited.parse(content)
 
 
-def _from_table(path: Path, table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
+def _from_table(path: Path, table: Table, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     if reading.platform:
         raise TrilodeError("--platform is for a GEO series matrix, and this is a plain table")
     if reading.samples:
-        return with_sheet(table, read_table(expanded(reading.samples)), reading), Reading()
+        return with_sheet(table, read_table(expand_home(reading.samples)), reading), ReadOptions()
     if table.levels:
-        return with_levels(table, reading), Reading()
+        return with_levels(table, reading), ReadOptions()
     if gtric.is_gtric(table.header):
         return gtric.from_table(path, table), reading
     if not reading.categories and (data := with_two_headers(table, reading)) is not None:
-        return data, Reading()
+        return data, ReadOptions()
     return interpret(table, reading)
 
 
 def _from_parts(
-    path: Path, parts: dict[str, Callable[[], Table]], noun: str, reading: Reading
-) -> tuple[xr.DataArray, Reading]:
+    path: Path, parts: dict[str, Callable[[], Table]], noun: str, reading: ReadOptions
+) -> tuple[xr.DataArray, ReadOptions]:
     """One table, or a matrix for each context. `--select` and `--ignore` can name the parts."""
     names = list(parts)
     ignored = {word: find(word, names) for word in reading.ignore}
@@ -98,7 +99,7 @@ def _from_parts(
     if reading.samples or reading.value:
         raise TrilodeError(f"pick one with --select {noun}=NAME: {listing(kept)}")
     try:
-        return stacked(tables, noun, reading), reading
+        return stack_tables(tables, noun, reading), reading
     except TrilodeError as error:
         raise TrilodeError(
             f"{error}\nEach {noun} is read as one context; --select {noun}=NAME reads one alone."
@@ -121,7 +122,7 @@ def _tables_among(parts: dict[str, Callable[[], Table]], noun: str) -> dict[str,
     if not tables:
         raise TrilodeError(f"no {noun} holds a table")
     if notes := [name for name in parts if name not in tables]:
-        note(f"left out each {noun} with no numbers: {listing(notes)}")
+        warn(f"left out each {noun} with no numbers: {listing(notes)}")
     return tables
 
 
@@ -136,7 +137,7 @@ def _files_in(folder: Path) -> dict[str, Callable[[], Table]]:
     if not tables:
         raise TrilodeError(f"this folder holds no table ({', '.join(_TABLES[:6])})")
     if others := [p.name for p in inside if p not in tables]:
-        note(f"left out what is not a table: {listing(others, 6)}")
+        warn(f"left out what is not a table: {listing(others, 6)}")
     names = [p.name[: p.name.lower().rindex(ending_of(p))] for p in tables]
     if len(set(names)) < len(names):
         names = [path.name for path in tables]

@@ -4,9 +4,9 @@ import re
 
 import xarray as xr
 
-from trilode.io.reading import Reading
+from trilode.io.reading import ReadOptions
 from trilode.io.tables import delimited
-from trilode.io.tables.stack import stacked
+from trilode.io.tables.stack import stack_tables
 from trilode.model.data import shape_text
 from trilode.model.errors import TrilodeError
 
@@ -30,7 +30,7 @@ def parse(content: bytes) -> xr.DataArray:
         line += block.count(b"\n")
         # The first column only counts the rows; the second names them.
         tables[time.decode(errors="replace")] = table.only(range(1, len(table.header)))
-    data = stacked(tables, "time", Reading(), named=True)
+    data = stack_tables(tables, "time", ReadOptions(), named=True)
     if data.shape != shape:
         raise TrilodeError(
             f"its totals say {shape_text(shape)} genes, samples and times, but its tables hold "

@@ -7,7 +7,7 @@ from trilode.metrics.atoms import atoms
 from trilode.metrics.incidence import chunks
 from trilode.metrics.partitions import adjusted_rand, pairs_within
 from trilode.model.arrays import Array, Floats, concatenated_ranges
-from trilode.model.errors import note
+from trilode.model.errors import warn
 
 MAX_CSI_PAIRS = 10**9
 
@@ -67,7 +67,7 @@ class Cover:
         """Campello's soft index: each uncovered cell is a cluster of its own."""
         together = self._pairs_together_in_both()
         if together is None:
-            note("CSI is left out: the overlaps cut the clusters into too many pieces")
+            warn("CSI is left out: the overlaps cut the clusters into too many pieces")
             return None
         sizes = np.concatenate([self.cells @ self.planted, self.cells @ self.found])
         in_either = float(sizes @ (sizes - 1)) / 2 - together

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trilode.io.reading import position
 from trilode.metrics import partitions
 from trilode.model.arrays import Array, Indices, members_of
 from trilode.model.cluster import Cluster
 from trilode.model.data import ORIGIN, Layout, codes_as_numbers, decimals_of
-from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.errors import TrilodeError, log_info, warn
+from trilode.model.names import position
 from trilode.model.solution import Solution, plain_labels
 from trilode.prepare.categories import edges_for
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from trilode.io.cell_source import CellSource
-    from trilode.metrics.scoring import Scoring
+    from trilode.metrics.settings import ScoreSettings
+    from trilode.model.cell_source import CellSource
 
 
 def row_labels(solution: Solution) -> Indices | None:
@@ -55,7 +55,7 @@ def holds_categories(source: CellSource) -> bool:
 
 
 def by_cpcq(
-    found: Solution, truth: Solution | None, data: xr.DataArray, scoring: Scoring
+    found: Solution, truth: Solution | None, data: xr.DataArray, scoring: ScoreSettings
 ) -> tuple[dict[str, float | None], list[dict[str, Any]], dict[str, Any]]:
     """The summary, each cluster's record, and the settings."""
     from trilode.metrics.cpcq import Contrasts
@@ -76,7 +76,7 @@ def without_unassigned(labels: Array, *, are_classes: bool) -> Array:
     unassigned = np.array([label in (-1, "-1") for label in plain_labels(labels)], bool)
     if not unassigned.any() or (are_classes and set(plain_labels(labels[~unassigned])) == {1}):
         return labels
-    tell(f"{unassigned.sum():,} rows have the label -1, and so are in no group")
+    log_info(f"{unassigned.sum():,} rows have the label -1, and so are in no group")
     return np.where(unassigned, None, labels)  # type: ignore[call-overload,no-any-return]
 
 
@@ -100,7 +100,7 @@ def from_labels(labels: Array, layout: Layout) -> Solution:
 
 def from_column(data: xr.DataArray, name: str) -> Solution:
     """The classes that a column of the table gives, whether or not it was kept out of the data."""
-    from trilode.io.tables.formulas import MISSING_SYMBOLS
+    from trilode.model.names import MISSING_SYMBOLS
 
     layout = Layout.of(data)
     beside = [key for key, (dims, _) in layout.coords.items() if dims == layout.dims[:1]]
@@ -109,7 +109,7 @@ def from_column(data: xr.DataArray, name: str) -> Solution:
         labels = layout.coords[beside[place]][1].astype(object)
         labels[[label in MISSING_SYMBOLS for label in labels]] = None
     else:
-        note(f"{name} is part of the data; to keep it from a method, mine with --ignore")
+        warn(f"{name} is part of the data; to keep it from a method, mine with --ignore")
         column = place - len(beside)
         labels = codes_as_numbers(data.to_numpy()[:, column])
         if layout.symbolic:

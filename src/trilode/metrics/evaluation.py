@@ -13,25 +13,25 @@ import numpy as np
 
 from trilode._version import __version__
 from trilode.io import formats
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.io.gtric.read_truth import without_lost_rows
-from trilode.io.reading import PathLike, Reading, position
+from trilode.io.reading import PathLike, ReadOptions
 from trilode.metrics import classes
 from trilode.metrics.gaps import gaps
 from trilode.metrics.scores import Scores, agreeing, judged
-from trilode.metrics.scoring import Scoring
+from trilode.metrics.settings import ScoreSettings
 from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError
+from trilode.model.names import position
 from trilode.model.solution import Solution
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from trilode.io.cell_source import CellSource
-    from trilode.io.go.annotations import Annotations
-    from trilode.io.go.obo import Ontology
+    from trilode.metrics.cluster_scorer import ClusterScorer
     from trilode.metrics.enrichment.enricher import Enricher
-    from trilode.metrics.judge import Judge
+    from trilode.model.cell_source import CellSource
+    from trilode.model.ontology import Annotations, Ontology
 
 _TRUTH = "the truth"
 
@@ -47,11 +47,11 @@ class Evaluation:
     ) -> None:
         settings = dict(settings)
         self._column = settings.pop("truth_column", None)
-        self._reading = Reading.check(
-            {k: v for k, v in settings.items() if k in Reading.model_fields}
+        self._reading = ReadOptions.check(
+            {k: v for k, v in settings.items() if k in ReadOptions.model_fields}
         )
-        self._scoring = Scoring.check(
-            {k: v for k, v in settings.items() if k not in Reading.model_fields}
+        self._scoring = ScoreSettings.check(
+            {k: v for k, v in settings.items() if k not in ReadOptions.model_fields}
         )
         if ontology is not None and annotations is None:
             raise TrilodeError(
@@ -103,7 +103,7 @@ class Evaluation:
         if isinstance(solution, Solution):
             return solution, role
         if isinstance(solution, str | os.PathLike):
-            return formats.read_solution(expanded(solution)), str(solution)
+            return formats.read_solution(expand_home(solution)), str(solution)
         if getattr(solution, "ndim", None) != 1 or self._data is None:
             raise TrilodeError(
                 f"{role} must be a Solution, a path or, with the data, an array of each row's "
@@ -120,7 +120,7 @@ class Evaluation:
         self._reading = self._reading.model_copy(update={"categories": True})
         return Layout.of(load(self._data, self._without_column()))
 
-    def _without_column(self) -> Reading:
+    def _without_column(self) -> ReadOptions:
         ignore = (*self._reading.ignore, *[str(self._column)] * (self._column is not None))
         return self._reading.model_copy(update={"ignore": ignore})
 
@@ -138,7 +138,7 @@ class Evaluation:
 
     def _source(self, found: Solution, name: str) -> CellSource:
         """Solutions that were mined from the data in the same way share one."""
-        from trilode.io.cell_source import CellSource
+        from trilode.model.cell_source import CellSource
 
         key = json.dumps([found.data_record, found.shape], sort_keys=True, default=str)
         if key not in self._sources:
@@ -159,11 +159,11 @@ class Evaluation:
                             return data
         return load_as_mined(self._data, self._reading, found, lazy=True)
 
-    def _new_judge(self, source: CellSource) -> Judge:
-        from trilode.metrics.judge import Judge
+    def _new_judge(self, source: CellSource) -> ClusterScorer:
+        from trilode.metrics.cluster_scorer import ClusterScorer
 
         enricher = None if self._annotations is None else self._enricher(source.layout)
-        return Judge(source, self._scoring, enricher)
+        return ClusterScorer(source, self._scoring, enricher)
 
     def _enricher(self, layout: Layout) -> Enricher:
         from trilode.io.tables.labels import label_texts
@@ -184,5 +184,5 @@ class Evaluation:
         from trilode.io.go.annotations import read_annotations
         from trilode.io.go.obo import read_obo
 
-        annotations = read_annotations(expanded(self._annotations or ""))
-        return annotations, read_obo(expanded(self._ontology)) if self._ontology else None
+        annotations = read_annotations(expand_home(self._annotations or ""))
+        return annotations, read_obo(expand_home(self._ontology)) if self._ontology else None

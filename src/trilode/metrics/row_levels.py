@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from trilode.io.cell_source import CellSource
 from trilode.model.arrays import Box, Floats, Indices
+from trilode.model.cell_source import CellSource
 
 _CELLS_PER_OWN_CELL = 4  # with so many, the level's error weighs less than one free value
 _FEWEST_CELLS, _MOST_CELLS = 32, 256

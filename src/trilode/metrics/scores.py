@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.io.outputs import staging
 from trilode.metrics import classes, dynamics
 from trilode.metrics.agreement import Matches, agreement, extent
@@ -21,8 +21,8 @@ from trilode.model.solution import Solution, records_frame, records_html
 if TYPE_CHECKING:
     import pandas as pd
 
-    from trilode.io.cell_source import CellSource
-    from trilode.metrics.judge import Judge
+    from trilode.metrics.cluster_scorer import ClusterScorer
+    from trilode.model.cell_source import CellSource
 
 Records = list[dict[str, Any]]
 Summary = dict[str, float | None]
@@ -165,7 +165,7 @@ def _write(
     from trilode.io.solution_json import dumps
     from trilode.io.tables.write import write_table
 
-    folder = expanded(folder)
+    folder = expand_home(folder)
     with staging(folder, FILES, force=force) as scratch:
         for name, records in tables.items():
             flat = [{k: v for k, v in r.items() if not isinstance(v, list | dict)} for r in records]
@@ -206,7 +206,7 @@ def counted_apart(scores: Scores) -> Summary:
     return scores.summary
 
 
-def judged(scores: Scores, found: Solution, judge: Judge) -> Scores:
+def judged(scores: Scores, found: Solution, judge: ClusterScorer) -> Scores:
     records = judge.records(found.clusters)
     return scores.with_own(_overall(records), records, judge.settings)
 

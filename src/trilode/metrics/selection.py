@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trilode.io.selection import Features
 from trilode.metrics.cell_scores import ratio
 from trilode.metrics.scores import Records, Summary
 from trilode.model.arrays import Array, Floats, Indices, Mask
+from trilode.model.features import Features
 
 RANKING = ("average_precision", "average_precision_chance", "roc_auc", "effect_agreement")
 _SIGNALS = ("mean", "correlation", "shape")

@@ -14,20 +14,14 @@ import numpy as np
 from pydantic import Field
 
 from trilode._version import __version__
+from trilode.io.feature_files import is_one_selection, is_table_file, read_features, read_selection
 from trilode.io.formats import is_solution_file
-from trilode.io.reading import Reading
-from trilode.io.selection import (
-    Features,
-    Selection,
-    is_one_selection,
-    is_table_file,
-    read_features,
-    read_selection,
-)
+from trilode.io.reading import ReadOptions
 from trilode.metrics import selection as measures
 from trilode.metrics.scores import Comparison, Scores, Summary
 from trilode.model.arrays import Floats, Indices
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, log_info
+from trilode.model.features import Features, Selection
 from trilode.model.settings import Count, Settings
 from trilode.model.solution import Solution, records_frame
 
@@ -35,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-_READING = Reading.model_fields.keys()
+_READING = ReadOptions.model_fields.keys()
 
 
 class SelectionSettings(Settings):
@@ -133,7 +127,9 @@ def _scored(
         merit = np.nan_to_num(-given if asked.ascending else given, nan=-np.inf)
         if top is None and len(positions) == total:
             top = max(1, int(np.count_nonzero(features.roles == "marker")))
-            tell(f"all features are ranked, so the best {top} count as selected; set top to change")
+            log_info(
+                f"all features are ranked, so the best {top} count as selected; set top to change"
+            )
         positions = _best(merit, positions, top)
         ranking = measures.ranking_scores(merit, features)
     picked = np.zeros(total, bool)

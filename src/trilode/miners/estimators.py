@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, BiclusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from trilode.io.reading import Reading
+from trilode.io.reading import ReadOptions
 from trilode.miners import registry
 from trilode.model.arrays import Indices, Mask
 
@@ -48,7 +48,9 @@ class Miner(BiclusterMixin, BaseEstimator):  # type: ignore[misc]
         seed = settings.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
-        self.solution_ = registry.mine(self.method, settings | {"seed": int(seed)}, X, Reading())
+        self.solution_ = registry.mine(
+            self.method, settings | {"seed": int(seed)}, X, ReadOptions()
+        )
         self.n_features_in_ = self.solution_.shape[1]
         return self
 
@@ -84,7 +86,7 @@ class Grouper(Miner):
 
     def predict(self, X: Any) -> Indices:  # noqa: N803
         check_is_fitted(self)
-        return registry.predict(self.solution_, X, Reading())
+        return registry.predict(self.solution_, X, ReadOptions())
 
     def fit_predict(self, X: Any, y: None = None) -> Indices:  # noqa: N803
         return self.fit(X).labels_

@@ -11,10 +11,10 @@ from trilode._version import __version__
 from trilode.model.arrays import Indices
 from trilode.model.cluster import Cluster
 from trilode.model.data import ORIGIN, Layout, checksum, fingerprint
-from trilode.model.errors import SettingError, TrilodeError, note
+from trilode.model.errors import SettingError, TrilodeError, warn
 from trilode.model.settings import Count, Seed, Settings
 from trilode.model.solution import Solution
-from trilode.prepare.alignment import aligned
+from trilode.prepare.alignment import align_series
 from trilode.runtime.threads import running
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Method(Settings):
         marks = {"fingerprint": fingerprint(data), "checksum": checksum(data)}
         record = data.encoding.get(ORIGIN, {}) | marks
         if self.aligns:
-            data, record["aligned"] = aligned(data), True
+            data, record["aligned"] = align_series(data), True
         with running(threads=self.threads):
             found = self.search(data)
         clusters, details = found if isinstance(found, Findings) else (found, {})
@@ -96,5 +96,5 @@ class Method(Settings):
 
 def best_of(clusters: list[Cluster], wanted: int | None) -> list[Cluster]:
     if wanted is None and len(clusters) > MOST_CLUSTERS:
-        note(f"kept the best {MOST_CLUSTERS:,} clusters; n_clusters asks for another number")
+        warn(f"kept the best {MOST_CLUSTERS:,} clusters; n_clusters asks for another number")
     return clusters[: wanted or MOST_CLUSTERS]

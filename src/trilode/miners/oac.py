@@ -12,7 +12,7 @@ from trilode.miners.method import MOST_CLUSTERS, Method, best_of
 from trilode.model.arrays import Array, Floats, Indices, Mask
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
 from trilode.model.settings import Share
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel
@@ -45,7 +45,7 @@ class OACMethod(Method):
         if not len(triples):
             return []
         if len(triples) > (most := max(1000, MOST_WORK // ones.size)):
-            note(f"oac tried {most:,} of the {len(triples):,} triples, its limit at this size")
+            warn(f"oac tried {most:,} of the {len(triples):,} triples, its limit at this size")
             triples = triples[
                 np.sort(stream(self.seed, "oac").choice(len(triples), most, replace=False))
             ]

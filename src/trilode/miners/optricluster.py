@@ -16,7 +16,7 @@ from trilode.miners.cube import Cube
 from trilode.miners.method import MOST_CLUSTERS, Method, best_of
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.cluster import Cluster
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
 from trilode.model.settings import Number, Share
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import report_progress
@@ -24,7 +24,7 @@ from trilode.runtime.threads import report_progress
 if TYPE_CHECKING:
     import xarray as xr
 
-Kind = Literal["conserved", "divergent", "constant"]
+Trend = Literal["conserved", "divergent", "constant"]
 
 MOST_STEPS = 3 * 10**6
 _ABSENT = -1
@@ -38,7 +38,7 @@ class OPTriclusterMethod(Method):
     delta: Annotated[Number, Field(ge=0)] | None = Field(
         None, description="Changes smaller than this are noise; by default, the most telling."
     )
-    kinds: tuple[Kind, ...] = Field(
+    kinds: tuple[Trend, ...] = Field(
         ("conserved", "divergent", "constant"), description="Which patterns to report."
     )
     max_p: Share = Field(0.05, description="The highest corrected p-value to report.")
@@ -67,7 +67,7 @@ class OPTriclusterMethod(Method):
                 best = merit, found, budget.spent
             report_progress("Ranking", number, len(deltas))
         if best[2]:
-            note(f"optricluster stopped after {MOST_STEPS:,} steps; raise min_shape to see all")
+            warn(f"optricluster stopped after {MOST_STEPS:,} steps; raise min_shape to see all")
         kept = [cluster for cluster in best[1] if cluster.details["kind"] in self.kinds]
         return best_of(kept, self.n_clusters)
 

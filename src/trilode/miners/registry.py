@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
-from trilode.io.reading import Reading
+from trilode.io.reading import ReadOptions
 from trilode.miners.method import Method
 from trilode.model.arrays import Indices
 from trilode.model.data import check_cells
@@ -32,20 +32,20 @@ def method_class(name: str) -> type[Method]:
     return method
 
 
-def configured(name: str, settings: Mapping[str, Any]) -> Method:
+def configure(name: str, settings: Mapping[str, Any]) -> Method:
     return method_class(name).check(settings)
 
 
-def mine(name: str, settings: Mapping[str, Any], source: Any, reading: Reading) -> Solution:
-    from trilode.io.cell_source import stays_stored
-    from trilode.io.sources import load, unloaded
+def mine(name: str, settings: Mapping[str, Any], source: Any, reading: ReadOptions) -> Solution:
+    from trilode.io.sources import load, open_lazily
+    from trilode.model.cell_source import stays_stored
 
-    method = configured(name, settings)
+    method = configure(name, settings)
     if method.reads_categories:
         reading = reading.model_copy(update={"categories": True})
     doing = f"{name.lower()} on"
     if not (reading.select or reading.average or reading.prepare):
-        stored = unloaded(source, whole=False)
+        stored = open_lazily(source, whole=False)
         if stored is not None and stays_stored(stored):
             check_cells(stored.shape, 8 + method.bytes_per_cell, doing)
     data = load(source, reading)
@@ -53,7 +53,7 @@ def mine(name: str, settings: Mapping[str, Any], source: Any, reading: Reading) 
     return method.mine(data, name.lower())
 
 
-def predict(solution: Solution, source: Any, reading: Reading) -> Indices:
+def predict(solution: Solution, source: Any, reading: ReadOptions) -> Indices:
     """The group of each row of new data, by the method that made the solution."""
     from trilode.io.sources import load_alike
 

@@ -14,7 +14,7 @@ from trilode.miners.cube import Cube
 from trilode.miners.method import MOST_CLUSTERS, Method, best_of
 from trilode.model.arrays import Floats
 from trilode.model.cluster import Cluster
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
 from trilode.model.settings import Number, Share
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel, report_progress
@@ -22,7 +22,7 @@ from trilode.runtime.threads import in_parallel, report_progress
 if TYPE_CHECKING:
     import xarray as xr
 
-Kind = Literal["scaling", "shifting"]
+Coherence = Literal["scaling", "shifting"]
 Sets = tuple[int, int, int]
 """Genes, samples and times, each as bits."""
 
@@ -38,7 +38,7 @@ class TriClusterMethod(Method):
 
     bytes_per_cell = 40
 
-    patterns: tuple[Kind, ...] = Field(
+    patterns: tuple[Coherence, ...] = Field(
         ("scaling", "shifting"), min_length=1, description="Which to find."
     )
     epsilon: Annotated[Number, Field(ge=0)] | None = Field(
@@ -71,7 +71,7 @@ class TriClusterMethod(Method):
                 found.setdefault(sets, {"kind": kind, "epsilon": math.expm1(width)})
             if budget.spent:
                 mend = "lower epsilon or raise min_shape"
-                note(f"tricluster stopped after {MOST_STEPS:,} steps; {mend}")
+                warn(f"tricluster stopped after {MOST_STEPS:,} steps; {mend}")
         ranked = _maximal(sorted(found, key=lambda sets: -_size(sets))[: 4 * MOST_CLUSTERS])
         boxes = (
             _merged(ranked, self.merge, self.contiguous) if self.merge else {s: s for s in ranked}

@@ -25,7 +25,7 @@ from trilode.runtime.memory import free_bytes
 if TYPE_CHECKING:
     import xarray as xr
 
-Kind = Literal["real", "integer", "symbolic"]
+ValueType = Literal["real", "integer", "symbolic"]
 
 DIMS = ("row", "column", "context")
 MISSING_CODE = -1

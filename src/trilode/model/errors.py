@@ -3,7 +3,9 @@
 import difflib
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class TrilodeError(ValueError):
@@ -30,11 +32,11 @@ class TrilodeWarning(UserWarning):
     """The result is right, but not quite what was asked for."""
 
 
-def note(message: str) -> None:
+def warn(message: str) -> None:
     warnings.warn(message, TrilodeWarning, stacklevel=2)
 
 
-def tell(message: str) -> None:
+def log_info(message: str) -> None:
     """Say what was decided for the user. Commands show it; in Python it goes to the log."""
     logging.getLogger("trilode").info(message)
 
@@ -45,3 +47,29 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     if close := difflib.get_close_matches(name, names, n=1, cutoff=0.7):
         return f"did you mean {close[0]!r}?"
     return otherwise or f"choose from {', '.join(names)}"
+
+
+@contextmanager
+def about(path: Path | str) -> Iterator[None]:
+    """Put the file's name before the message of any mistake found inside this block."""
+    try:
+        yield
+    except TrilodeError as error:
+        # One reader may call another on the same file.
+        kind = TooLargeError if isinstance(error, TooLargeError) else TrilodeError
+        raise kind(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+    except FileNotFoundError as error:
+        raise TrilodeError(f"{error.filename or path}: no such file or folder") from None
+    except OSError as error:
+        raise TrilodeError(f"{path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def refusing_damage(what: str) -> Iterator[None]:
+    """Around a library that decodes a binary format, and fails on damage in any number of ways."""
+    try:
+        yield
+    except (TrilodeError, MemoryError, PermissionError, Warning):
+        raise
+    except Exception as error:
+        raise TrilodeError(f"this is not a whole {what} ({error!s:.200})") from None

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from trilode.model.errors import TrilodeError, suggest
 
 _NO_BREAK_SPACES = "[\N{NO-BREAK SPACE}\N{FIGURE SPACE}\N{NARROW NO-BREAK SPACE}]"
+MISSING_SYMBOLS = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"])
 _NO_NAME = re.compile(r"[-?.\s]*|--.*|NA|N/A|#N/A|nan|NaN|null|NULL|None")
 _CONTROL = re.compile(
     r"(?i)control|(?<![a-z])(blank|empty|buffer|spike[ _-]?in|unknown|unannotated)(?![a-z])"
@@ -34,3 +37,23 @@ def free_name(name: str, taken: Iterable[str]) -> str:
     while name.casefold() in folded:
         name += "_"
     return name
+
+
+def find(name: str, known: Sequence[str]) -> int | None:
+    """Where a name stands, whatever its letter case and padding."""
+    if name in known:
+        return known.index(name)
+    folded = [other.casefold() for other in known]
+    wanted = normal_form(name).strip().casefold()
+    return folded.index(wanted) if wanted in folded else None
+
+
+def position(name: str, known: Sequence[str], noun: str) -> int:
+    if (found := find(name, known)) is None:
+        options = suggest(name, known, otherwise=f"there are: {listing(known)}")
+        raise TrilodeError(f"there is no {noun} {name!r}; {options}")
+    return found
+
+
+def listing(names: Sequence[object], most: int = 16) -> str:
+    return ", ".join(f"{name!s:.60}" for name in names[:most]) + ", ..." * (len(names) > most)

@@ -81,3 +81,12 @@ def _locate(
         types = (field.annotation, *get_args(field.annotation)) if field else ()
         inner = next((t for t in types if isinstance(t, type) and issubclass(t, BaseModel)), None)
     return path, owner
+
+
+def as_texts(given: Any) -> Any:
+    if given is None:
+        return ()
+    return [str(item) for item in given] if isinstance(given, list | tuple) else [str(given)]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(as_texts)]

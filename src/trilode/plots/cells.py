@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from trilode.generators.dataset import unwrapped
-from trilode.io.cell_source import CellSource
-from trilode.io.reading import Reading
+from trilode.generators.dataset import data_of
+from trilode.io.reading import ReadOptions
 from trilode.io.sources import load_as_mined
 from trilode.io.tables.labels import label_texts
 from trilode.model.arrays import Array, Box, Floats, Indices
 from trilode.model.blocks import Blocks
+from trilode.model.cell_source import CellSource
 from trilode.model.cluster import Cluster
 from trilode.model.data import codes_as_numbers
 from trilode.model.errors import TrilodeError
@@ -32,7 +32,7 @@ def cluster_of(solution: Solution, number: int) -> Cluster:
     return solution[number]
 
 
-class Mined:
+class PlotData:
     """Data that is opened once for many figures. Its symbols share one alphabet."""
 
     def __init__(self, source: CellSource) -> None:
@@ -42,10 +42,10 @@ class Mined:
         self._at_hand: tuple[Cluster, Array] | None = None
 
     @classmethod
-    def of(cls, solution: Solution, data: Any) -> "Mined":
-        if isinstance(data, Mined):
+    def of(cls, solution: Solution, data: Any) -> "PlotData":
+        if isinstance(data, PlotData):
             return data
-        loaded = load_as_mined(unwrapped(data), Reading(), solution, lazy=True, exact=False)
+        loaded = load_as_mined(data_of(data), ReadOptions(), solution, lazy=True, exact=False)
         source = CellSource(loaded)
         solution.check_fits(source.layout, "the solution", "the data")
         return cls(source)
@@ -106,7 +106,11 @@ class Excerpt:
 
     @classmethod
     def of(
-        cls, cluster: Cluster, mined: Mined, roles: tuple[int, int, int], most: tuple[int, int, int]
+        cls,
+        cluster: Cluster,
+        mined: PlotData,
+        roles: tuple[int, int, int],
+        most: tuple[int, int, int],
     ) -> "Excerpt":
         """With the data's axes in the order of `roles`, and at `most` so many of each."""
         places = tuple(evenly(n, most[roles.index(axis)]) for axis, n in enumerate(cluster.shape))

@@ -84,7 +84,7 @@ def of_clusters(own_scores: list[str], origin: str) -> list[Column]:
         columns.append(Column(name, head, meaning, decimals=3))
         if name in _WITH_CHANCE:
             meaning = f"{head} in random clusters of the same shape."
-            columns.append(Column(f"{name}_chance", "chance", meaning, faint=True, decimals=3))
+            columns.append(Column(f"{name}_chance", "chance", meaning, muted=True, decimals=3))
     meaning = "The chance that so many rows are so alike, corrected over the clusters (FDR)."
     columns.append(Column("trisig_p_fdr", "TriSig (FDR)", meaning, p_value=True))
     named = {column.key for column in columns}

@@ -9,19 +9,20 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from trilode.generators.dataset import Dataset, unwrapped
-from trilode.io.cell_source import CellSource
-from trilode.io.reading import Reading, position
+from trilode.generators.dataset import Dataset, data_of
+from trilode.io.reading import ReadOptions
 from trilode.io.sources import load
 from trilode.io.tables.labels import label_texts
 from trilode.model.arrays import Floats, Indices, group_means
+from trilode.model.cell_source import CellSource
 from trilode.model.data import natural_order
 from trilode.model.errors import SettingError, suggest
+from trilode.model.names import position
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.cells import Mined
+from trilode.plots.cells import PlotData
 
-Features = Sequence[str | int] | None
+FeatureNames = Sequence[str | int] | None
 _METHODS = ("pearson", "spearman", "kendall")
 _MOST_BOXED, _MOST_CORRELATED, _MOST_WRITTEN = 12, 200, 12
 
@@ -34,17 +35,17 @@ def markers_of(truth: Solution) -> list[int]:
 
 @dataclass(frozen=True)
 class _Table:
-    data: Mined
+    data: PlotData
     features: list[int]
     """Those that were asked for, else the planted markers, else none."""
     class_order: Sequence[str] = ()
 
     @classmethod
-    def of(cls, data: Any, features: Features) -> "_Table":
+    def of(cls, data: Any, features: FeatureNames) -> "_Table":
         markers = markers_of(data.truth) if isinstance(data, Dataset) else []
         order = getattr(data, "class_names", ()) if isinstance(data, Dataset) else ()
-        if not isinstance(data, Mined):
-            data = Mined(CellSource(load(unwrapped(data), Reading())))
+        if not isinstance(data, PlotData):
+            data = PlotData(CellSource(load(data_of(data), ReadOptions())))
         if data.layout.symbolic or len(data.layout.shape) != 2:
             raise style.NothingToDrawError(
                 "this figure needs samples x features of numbers; "
@@ -127,7 +128,7 @@ def histogram(
 
 
 def distributions(
-    data: Any, features: Features = None, *, classes: Any = "label", ax: Axes | None = None
+    data: Any, features: FeatureNames = None, *, classes: Any = "label", ax: Axes | None = None
 ) -> Axes:
     """Several features side by side, standardised, with a box for each class.
 
@@ -162,7 +163,7 @@ def distributions(
 
 def correlations(
     data: Any,
-    features: Features = None,
+    features: FeatureNames = None,
     *,
     within: Any = None,
     classes: Any = "label",

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
 
-from trilode.io.reading import position
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.cluster import Cluster
+from trilode.model.names import position
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.cells import Excerpt, Mined, central_range, cluster_of
+from trilode.plots.cells import Excerpt, PlotData, central_range, cluster_of
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_PANELS = 250, 600, 12
 _MOST_NAMED_ROWS, _MOST_KEYED, _MOST_WRITTEN = 32, 12, 400
@@ -47,7 +47,7 @@ def heatmap(
     The colours span the usual values of all the data, so that a flat cluster looks flat. A cluster
     that is too large to draw is thinned evenly, and the axes say by how much.
     """
-    chosen, mined = cluster_of(solution, cluster), Mined.of(solution, data)
+    chosen, mined = cluster_of(solution, cluster), PlotData.of(solution, data)
     roles = _roles(chosen, mined, by)
     panels = min(_MOST_PANELS, (*chosen.shape, 1)[roles[2]])
     shown = Excerpt.of(chosen, mined, roles, (_MOST_ROWS, _MOST_COLUMNS // panels, panels))
@@ -92,7 +92,7 @@ def heatmap(
     return style.finish(ax, ", by ".join(filter(None, shown.names[1:])), shown.names[0] + count)
 
 
-def _roles(cluster: Cluster, mined: Mined, by: str | None) -> tuple[int, int, int]:
+def _roles(cluster: Cluster, mined: PlotData, by: str | None) -> tuple[int, int, int]:
     """The axes that run down, across, and from panel to panel."""
     _, columns, contexts = (*cluster.shape, 1)[:3]
     if by is None:
@@ -130,7 +130,7 @@ def _bytes(colours: Any) -> Array:
     return np.array(255 * to_rgba_array(colours) + 0.5, np.uint8)
 
 
-def _paint_numbers(ax: Axes, values: Floats, mined: Mined) -> _Paint:
+def _paint_numbers(ax: Axes, values: Floats, mined: PlotData) -> _Paint:
     ends = np.array([mined.usual_range, central_range(values)])
     low, high = np.nan_to_num([np.fmin(*ends[:, 0]), np.fmax(*ends[:, 1])])
     # Zero is a natural middle only if the values lie well to both sides of it.
@@ -147,7 +147,7 @@ def _paint_numbers(ax: Axes, values: Floats, mined: Mined) -> _Paint:
     )
 
 
-def _paint_symbols(codes: Floats, mined: Mined) -> _Paint:
+def _paint_symbols(codes: Floats, mined: PlotData) -> _Paint:
     """A symbol has one colour in every cluster."""
     count = len(mined.alphabet)
     ramp = colormaps["viridis"](np.linspace(0, 1, count))

@@ -19,7 +19,7 @@ class Column(NamedTuple):
     key: str
     head: str
     meaning: str = ""
-    faint: bool = False
+    muted: bool = False
     """For a yardstick, such as a chance level."""
     decimals: int | None = None
     """For a score whose tiny values are as good as zero."""

@@ -13,7 +13,7 @@ from trilode.model.arrays import Floats
 from trilode.model.errors import SettingError, suggest
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.cells import Excerpt, Mined, cluster_of
+from trilode.plots.cells import Excerpt, PlotData, cluster_of
 
 _MOST_POINTS, _MOST_LINES, _MOST_PANELS = 400, 50, 8
 _MOST_KEYED, _MOST_AVERAGED = 10, 2000
@@ -35,7 +35,7 @@ def profiles(
     They stand for genes, conditions and times: the first, second and third axis. Two axes are genes
     and times. A few lines get a colour each; many are drawn alike, under their median.
     """
-    chosen, mined = cluster_of(solution, cluster), Mined.of(solution, data)
+    chosen, mined = cluster_of(solution, cluster), PlotData.of(solution, data)
     if view not in (views := views_of(len(chosen.shape))):
         raise SettingError("view", f"unknown view {view!r}; {suggest(view, views)}")
     if mined.layout.symbolic:

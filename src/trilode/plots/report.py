@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from trilode.generators.dataset import Dataset, unwrapped
+from trilode.generators.dataset import Dataset, data_of
 from trilode.io import formats
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.io.outputs import check_free, staged_file
 from trilode.io.reading import SIDE_FILES, PathLike
 from trilode.metrics.evaluation import Evaluation
@@ -16,7 +16,7 @@ from trilode.metrics.scores import Scores
 from trilode.model.errors import SettingError, TrilodeError
 from trilode.model.solution import Solution
 from trilode.plots import contrasts, dynamics, features, placement, score_plots, summaries
-from trilode.plots.cells import Mined
+from trilode.plots.cells import PlotData
 from trilode.plots.columns import truth_origin
 from trilode.plots.page import environment
 from trilode.plots.sections import Figures, Section, figure
@@ -41,7 +41,7 @@ def report(
     those of `evaluate`. The file appears whole or not at all, and replaces another only
     with `force`.
     """
-    path = expanded(path)
+    path = expand_home(path)
     formats.check_ending(path, (".html", ".htm"))
     inputs = [solution, data, truth, ontology, annotations, *map(options.get, SIDE_FILES)]
     check_free([path], force=force, inputs=inputs)
@@ -50,9 +50,9 @@ def report(
     if data is None:
         raise TrilodeError("a report needs the data that was mined")
     truth = truth.truth if isinstance(truth, Dataset) else truth
-    evaluation = Evaluation(unwrapped(data), truth, ontology, annotations, options)
+    evaluation = Evaluation(data_of(data), truth, ontology, annotations, options)
     found, source = evaluation.opened(solution)
-    scores, mined = evaluation.score(found), Mined(source)
+    scores, mined = evaluation.score(found), PlotData(source)
 
     sections, drawn = [], found.clusters[:top]
     for number in mined.visiting(drawn):
@@ -79,7 +79,7 @@ def _name(source: Any) -> str | None:
     return Path(source).name if isinstance(source, str | os.PathLike) else None
 
 
-def _against_truth(scores: Scores, planted: Solution | None, mined: Mined) -> Figures:
+def _against_truth(scores: Scores, planted: Solution | None, mined: PlotData) -> Figures:
     caption = f"Each {truth_origin(scores)} cluster, with its best match."
     figures = figure(caption, placement.matches, scores)
     if not planted:

@@ -13,7 +13,7 @@ from trilode.model import details
 from trilode.model.cluster import Cluster
 from trilode.model.solution import Solution
 from trilode.plots import columns, contrasts, dynamics, heat_maps, profile_views, score_plots
-from trilode.plots.cells import Mined
+from trilode.plots.cells import PlotData
 from trilode.plots.embedding import Picture, picture
 from trilode.plots.page import Table, shown
 from trilode.plots.style import NothingToDrawError, printable
@@ -60,7 +60,7 @@ class Section:
     members: list[Members]
 
     @classmethod
-    def of(cls, solution: Solution, number: int, mined: Mined, scores: Scores) -> "Section":
+    def of(cls, solution: Solution, number: int, mined: PlotData, scores: Scores) -> "Section":
         cluster, record = solution[number], scores.cluster_records[number]
         chosen = (solution, mined, number)
         figures = figure("Its cells, with similar rows together.", heat_maps.heatmap, *chosen)
@@ -85,7 +85,7 @@ class Section:
         )
 
 
-def _views(solution: Solution, mined: Mined, number: int) -> Figures:
+def _views(solution: Solution, mined: PlotData, number: int) -> Figures:
     dims, figures = mined.layout.dims, []
     for view, roles in list(profile_views.views_of(len(dims)).items())[: len(dims)]:
         caption = printable(f"One line for each {dims[roles[1]]}.")
@@ -111,7 +111,7 @@ def _remarks(record: dict[str, Any], origin: str) -> list[str]:
     return remarks
 
 
-def _members(cluster: Cluster, mined: Mined) -> list[Members]:
+def _members(cluster: Cluster, mined: PlotData) -> list[Members]:
     """Each axis's labels; for the rows also their other names, and the counts of their classes."""
     layout, rows = mined.layout, cluster.indices[0]
     lists = [

@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from trilode.io.reading import listing
 from trilode.metrics.scores import Records, Scores, counted_apart
 from trilode.model.data import DIMS, is_missing
 from trilode.model.details import PROFILE_GROUP, is_profile_group, kind_in_words
+from trilode.model.names import listing
 from trilode.model.solution import Solution
 from trilode.plots import columns
-from trilode.plots.cells import Mined
+from trilode.plots.cells import PlotData
 from trilode.plots.page import Table, shown
 from trilode.plots.score_plots import SIGNIFICANT
 
@@ -19,7 +19,7 @@ _NOT_OPTIONS = ("file", "fingerprint", "checksum", "categories", "width")
 
 
 def heading(
-    found: Solution, mined: Mined, scores: Scores, data_file: str | None, truth_file: str | None
+    found: Solution, mined: PlotData, scores: Scores, data_file: str | None, truth_file: str | None
 ) -> dict[str, Any]:
     """What was run on what, and how it scored."""
     made, record = found.provenance, found.data_record
@@ -62,7 +62,7 @@ def _named(name: object, text: str) -> str:
     return ": ".join(str(part) for part in (name, text) if part)
 
 
-def _contents(mined: Mined) -> str:
+def _contents(mined: PlotData) -> str:
     layout, missing = mined.layout, float(is_missing(mined.source.sample).mean())
     kind = f"symbols ({listing(mined.alphabet, 8)})" if layout.symbolic else "numbers"
     share = f"{100 * missing:.3g}%" if missing else "none"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 AGE = "age"
 
 
-def aligned(data: xr.DataArray) -> xr.DataArray:
+def align_series(data: xr.DataArray) -> xr.DataArray:
     """Time is the last axis. If no series starts late, the data stays as it is."""
     seen = np.asarray(~is_missing(data.to_numpy()).all(axis=tuple(range(1, data.ndim - 1))))
     starts = seen.argmax(axis=1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from trilode.model.arrays import Array, Floats
 from trilode.model.data import Layout, numbers_as_symbols
-from trilode.model.errors import tell
+from trilode.model.errors import log_info
 from trilode.prepare.binning import BINS, bin_edges, bin_names, binned
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def as_categories(data: xr.DataArray, edges: Edges | None = None) -> xr.DataArra
         found = zip(names, map(edges_for, columns), strict=True)
         edges = {name: own for name, own in found if own is not None}
         if edges:
-            tell(f"{len(edges):,} columns of numbers get {BINS} bins of equal frequency each")
+            log_info(f"{len(edges):,} columns of numbers get {BINS} bins of equal frequency each")
     coded = [
         categorised(column, edges.get(name)) for name, column in zip(names, columns, strict=True)
     ]

@@ -13,9 +13,9 @@ import numpy as np
 
 from trilode.model.arrays import Array, Floats, group_means
 from trilode.model.data import Layout, alphabet_attrs
-from trilode.model.errors import TrilodeError, note, suggest, tell
+from trilode.model.errors import TrilodeError, log_info, suggest, warn
 from trilode.model.names import is_placeholder, names_no_gene
-from trilode.prepare.alignment import aligned
+from trilode.prepare.alignment import align_series
 from trilode.prepare.binning import BINS, bin_edges, binned
 from trilode.prepare.missing import without_symbols
 
@@ -28,9 +28,9 @@ _GENES = re.compile(r"(?i)gene.?(name)?|orf|(gene.?|hugo.?)?symbol")
 _SPELLINGS = {"standardize": "standardise", "discretize": "discretise", "log2": "log"}
 
 
-def prepared(data: xr.DataArray, steps: Sequence[str]) -> xr.DataArray:
+def apply_steps(data: xr.DataArray, steps: Sequence[str]) -> xr.DataArray:
     if steps and (infinite := np.isinf(data.to_numpy())).any():
-        note(f"{infinite.sum():,} values are infinite, and count as missing")
+        warn(f"{infinite.sum():,} values are infinite, and count as missing")
         data = data.where(~infinite)
     for step in steps:
         function, words = _parse(step)
@@ -83,14 +83,14 @@ def _log(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     (offset,) = _understood(words, number=0)
     if not words and np.nanmin(values) == 0:
         offset = 1
-        note("the data has zeros, so the log is log2(x + 1); log=NUMBER adds another amount")
+        warn("the data has zeros, so the log is log2(x + 1); log=NUMBER adds another amount")
     lost, seen = np.count_nonzero(values + offset <= 0), np.count_nonzero(~np.isnan(values))
     if not words and lost > _MOST_NEGATIVE * seen:
         raise TrilodeError(
             f"{lost / seen:.0%} of the values are not positive; are they logs already?"
         )
     if lost:
-        note(f"{lost:,} values are not positive, so their log is missing")
+        warn(f"{lost:,} values are not positive, so their log is missing")
     return Layout.of(data).holding(np.log2(np.where(values + offset > 0, values + offset, np.nan)))
 
 
@@ -157,7 +157,7 @@ def _merge(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     groups, _ = pd.factorize(groups)
     first = np.unique(groups, return_index=True)[1]
     if len(first) < len(groups):
-        tell(f"averaged {len(groups):,} rows by {by} into {len(first):,}")
+        log_info(f"averaged {len(groups):,} rows by {by} into {len(first):,}")
     merged = data[first]
     if by != rows:
         labels = np.where(unnamed, data[rows].to_numpy().astype(str), names.astype(str)).astype(
@@ -182,7 +182,7 @@ def _top(data: xr.DataArray, words: list[str]) -> xr.DataArray:
 
 def _align(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     _understood(words, ("age",))
-    return aligned(data)
+    return align_series(data)
 
 
 def _missing(data: xr.DataArray, words: list[str]) -> xr.DataArray:

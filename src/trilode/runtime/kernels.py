@@ -78,14 +78,14 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
 
     def on_start(self, happening: Any) -> None:
         if happening.data["dispatcher"].py_func.__module__.startswith("trilode"):
-            _say_compiling()
+            _log_compiling()
 
     def on_end(self, happening: Any) -> None:
         pass
 
 
 @functools.cache
-def _say_compiling() -> None:
+def _log_compiling() -> None:
     logging.getLogger("trilode").info("compiling for this machine, which happens only once")
 
 

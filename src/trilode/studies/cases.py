@@ -17,16 +17,16 @@ from trilode.generators import specs
 from trilode.generators.dataset import VERSIONS, Dataset
 from trilode.generators.presets import presets
 from trilode.generators.spec import Fields, Spec
+from trilode.io.feature_files import read_features
 from trilode.io.gtric.read_truth import without_lost_rows
-from trilode.io.reading import SIDE_FILES, Reading
-from trilode.io.selection import read_features
+from trilode.io.reading import SIDE_FILES, ReadOptions
 from trilode.metrics.classes import from_column
 from trilode.model.data import Layout
 from trilode.model.errors import SettingError, TrilodeError
 from trilode.model.solution import Solution
+from trilode.studies.cache_keys import cache_key
 from trilode.studies.headlines import KINDS
-from trilode.studies.spec import Entry, Several, dotted, labelled, located, with_paths
-from trilode.studies.stamps import stamp
+from trilode.studies.spec import Entry, Several, dotted, labelled, locate, with_paths
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -51,7 +51,7 @@ class Case(ABC):
     """The data sets of one family lie on one curve."""
     swept: Fields
     kind: str
-    stamp: str
+    cache_key: str
 
     @abstractmethod
     def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
@@ -64,12 +64,12 @@ class Case(ABC):
 
     def variant(self, seed: int) -> tuple[str, int | None]:
         """The same for any two runs that get the same values."""
-        return self.stamp, seed
+        return self.cache_key, seed
 
 
 @dataclass(frozen=True)
 class Generated(Case):
-    source: specs.Source
+    source: specs.SpecSource
     changes: Fields
 
     def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
@@ -107,7 +107,7 @@ class Given(Case):
         return data, truth
 
     def variant(self, seed: int) -> tuple[str, int | None]:
-        return self.stamp, None
+        return self.cache_key, None
 
 
 def _check_size(layout: Layout, most_bytes: float) -> None:
@@ -142,7 +142,7 @@ def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
     sources: list[Any] = entry.preset or [entry.spec]
     for source in sources:
         if isinstance(source, str | os.PathLike) and Path(source).suffix:
-            source = located(source, folder)
+            source = locate(source, folder)
         for point in entry.points():
             changes = with_paths(dotted(entry.set) | point, folder)
             if "seed" in changes:
@@ -154,7 +154,7 @@ def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
             family = name if point else entry.name or ("presets" if len(sources) > 1 else name)
             fields = spec.model_dump(mode="json", exclude={"name", "description", "seed"})
             arrays = [value for value in changes.values() if hasattr(value, "shape")]
-            digest = stamp(fields, arrays, VERSIONS)
+            digest = cache_key(fields, arrays, VERSIONS)
             yield Generated(
                 labelled(name, point), family, point, spec.kind, digest, source, changes
             )
@@ -166,11 +166,11 @@ def _given(entry: DataEntry, folder: Path) -> Case:
     if entry.set or entry.sweep is not None:
         raise TrilodeError("set and sweep change a spec, and a file has none")
     data, truth = (
-        located(part, folder) if isinstance(part, str | os.PathLike) else part
+        locate(part, folder) if isinstance(part, str | os.PathLike) else part
         for part in (entry.file, entry.truth)
     )
-    reading, column = Reading.check(with_paths(entry.read, folder)).given(), entry.truth_column
-    digest = stamp(data, truth, column, reading)
+    reading, column = ReadOptions.check(with_paths(entry.read, folder)).given(), entry.truth_column
+    digest = cache_key(data, truth, column, reading)
     if column is not None:
         kind = "categorical"
         reading = {"categories": True, **reading, "ignore": [*reading.get("ignore", ()), column]}

@@ -7,13 +7,13 @@ from collections.abc import Generator, Sequence
 from importlib import metadata
 from typing import Any
 
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, log_info
 from trilode.runtime.memory import free_bytes
 from trilode.runtime.threads import thread_count
-from trilode.studies import bench
-from trilode.studies.bench import Session
+from trilode.studies import worker
 from trilode.studies.plan import Run
 from trilode.studies.record import NOT_RUN, Files, Record
+from trilode.studies.worker import Session
 
 Finished = Generator[tuple[Run, Record, Files], None, None]
 
@@ -28,12 +28,12 @@ def locally(runs: Sequence[Run], session: Session, jobs: int) -> Finished:
     """The threads only wait: all the work is in other processes."""
     pool = concurrent.futures.ThreadPoolExecutor(jobs, thread_name_prefix="trilode-study")
     try:
-        pending = {pool.submit(bench.perform, run, session): run for run in runs}
+        pending = {pool.submit(worker.perform, run, session): run for run in runs}
         for future in concurrent.futures.as_completed(pending):
             yield pending.pop(future), *future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-        bench.end(session)
+        worker.end(session)
         pool.shutdown()
 
 
@@ -46,7 +46,7 @@ def on_cluster(runs: Sequence[Run], session: Session, client: Any) -> Finished:
     try:
         for number, run in enumerate(runs):
             # As a partial, the run is opaque to Dask, which would otherwise look inside it.
-            work = functools.partial(bench.perform, run, session)
+            work = functools.partial(worker.perform, run, session)
             key = f"trilode-{run.key}{session.token}"
             pending[client.submit(work, key=key, priority=-number)] = run
         for future in distributed.as_completed(pending, loop=client.loop):
@@ -61,7 +61,7 @@ def on_cluster(runs: Sequence[Run], session: Session, client: Any) -> Finished:
         if client.status == "running":
             with contextlib.suppress(OSError):
                 client.cancel(list(pending))
-                client.run(bench.end, session, on_error="ignore")
+                client.run(worker.end, session, on_error="ignore")
 
 
 def _check_workers(client: Any) -> None:
@@ -75,4 +75,4 @@ def _check_workers(client: Any) -> None:
             has = f"trilode {version}" if isinstance(version, str) else "no trilode"
             raise TrilodeError(f"{place} has {has}; install {ours} there, as here")
     if len(theirs) == 1:
-        tell("the scheduler has no workers yet; the study waits for them")
+        log_info("the scheduler has no workers yet; the study waits for them")

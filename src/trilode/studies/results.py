@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.io.outputs import staging
 from trilode.io.solution_json import json_value
 from trilode.studies.headlines import KINDS
@@ -61,7 +61,7 @@ class Results:
         """Methods x planted patterns: the mean recovery."""
         import pandas as pd
 
-        distinct = {(run.key, run.contender.name): record for run, record in self._records}
+        distinct = {(run.key, run.method.name): record for run, record in self._records}
         rows = [
             {"method": method, **record.patterns}
             for (_, method), record in distinct.items()
@@ -71,7 +71,7 @@ class Results:
 
     @cached_property
     def sections(self) -> list[Section]:
-        from trilode.studies.standings import leaderboard
+        from trilode.studies.leaderboard import leaderboard
 
         sections = []
         for kind, runs in self.table.groupby("kind", sort=False):
@@ -95,7 +95,7 @@ class Results:
         from trilode.io.tables.write import write_table
         from trilode.studies.report.page import html
 
-        folder, frame = expanded(folder), pl.DataFrame(self._columns(), strict=False)
+        folder, frame = expand_home(folder), pl.DataFrame(self._columns(), strict=False)
         frame = frame.cast({pl.Null: pl.Float64})
         with staging(folder, OUTPUTS, force=force) as scratch:
             for name in OUTPUTS[:2]:
@@ -115,15 +115,15 @@ class Results:
 
 def _row(run: Run, record: Record) -> list[Mapping[str, Any]]:
     """In parts, whose columns stay together."""
-    case, contender = run.case, run.contender
-    names = {"data": case.name, "method": contender.name, "seed": run.seed, "status": record.status}
+    case, method = run.case, run.method
+    names = {"data": case.name, "method": method.name, "seed": run.seed, "status": record.status}
     costs = {"seconds": record.seconds, "megabytes": record.megabytes, "message": record.message}
     how = {
-        "settings": json.dumps(contender.settings, default=json_value),
+        "settings": json.dumps(method.settings, default=json_value),
         "time_limit": run.limits.seconds,
         "memory_limit": run.limits.megabytes,
         "threads": run.threads,
-        "method_version": contender.version,
+        "method_version": method.version,
     }
     return [
         names,
@@ -131,7 +131,7 @@ def _row(run: Run, record: Record) -> list[Mapping[str, Any]]:
         costs,
         {"kind": case.kind, "family": case.family, **record.facts},
         {f"data.{key}": _cell(value) for key, value in case.swept.items()},
-        {f"method.{key}": _cell(value) for key, value in contender.swept.items()},
+        {f"method.{key}": _cell(value) for key, value in method.swept.items()},
         how | record.versions,
         {"run": run.key},
     ]

@@ -5,22 +5,22 @@ import os
 import secrets
 from typing import Any
 
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.io.reading import PathLike
-from trilode.model.errors import SettingError, TrilodeError, note, tell
-from trilode.runtime.cluster import ClusterError, connected
+from trilode.model.errors import SettingError, TrilodeError, log_info, warn
+from trilode.runtime.dask_client import ClusterError, connect
 from trilode.runtime.threads import report_progress
 from trilode.studies.plan import Plan, Run, plan
 from trilode.studies.record import FAILED, Record
 from trilode.studies.results import Results
-from trilode.studies.spec import Source
+from trilode.studies.spec import StudySource
 from trilode.studies.store import Store
 
 _RERUNS = {None: (), "failed": FAILED, "all": (*FAILED, "ok", "unsuitable")}
 
 
 def benchmark(
-    study: Source | None = None,
+    study: StudySource | None = None,
     out: PathLike | None = None,
     *,
     client: Any = None,
@@ -43,10 +43,10 @@ def benchmark(
     if jobs is not None and (type(jobs) is not int or jobs < 1 or client is not None):
         raise SettingError("jobs", "must be 1 or more, and is for local cores, not a cluster")
     planned = plan({} if study is None else study, changes)
-    folder = None if out is None else expanded(out)
+    folder = None if out is None else expand_home(out)
     with contextlib.ExitStack() as stack:
         try:
-            client = None if client is None else stack.enter_context(connected(client))
+            client = None if client is None else stack.enter_context(connect(client))
         except ClusterError as error:
             raise TrilodeError(str(error)) from None
         store = Store(folder, planned, force=force) if folder else None
@@ -58,7 +58,7 @@ def benchmark(
         for run in planned.runs
         for remark in records[run.key].data_notes
     ):
-        note(remark)
+        warn(remark)
     results = Results(planned, records)
     if folder:
         results.write(folder, force=True)
@@ -69,21 +69,21 @@ def _complete(
     records: dict[str, Record], planned: Plan, store: Store | None, client: Any, jobs: int | None
 ) -> None:
     from trilode.studies import executors
-    from trilode.studies.bench import Session
+    from trilode.studies.worker import Session
 
     distinct: dict[str, Run] = {run.key: run for run in planned.runs}
     runs = [run for key, run in distinct.items() if key not in records]
     if not runs:
-        tell(f"all {len(distinct):,} runs are done already")
+        log_info(f"all {len(distinct):,} runs are done already")
         return
-    modules = sorted({name for run in planned.contenders for name in run.modules})
+    modules = sorted({name for run in planned.methods for name in run.modules})
     session = Session(secrets.token_hex(6), tuple(modules), planned.study.threads)
     if client is None:
         jobs = min(jobs or executors.usual_jobs(runs[0]), len(runs))
         where, finished = f"{jobs} at a time", executors.locally(runs, session, jobs)
     else:
         where, finished = "on the cluster", executors.on_cluster(runs, session, client)
-    tell(f"{len(runs):,} of {len(distinct):,} runs to do, {where}")
+    log_info(f"{len(runs):,} of {len(distinct):,} runs to do, {where}")
     with contextlib.closing(finished):
         for run, record, files in finished:
             if store:

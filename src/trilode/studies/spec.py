@@ -12,13 +12,13 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ByteSize, Field, field_validator
 
 from trilode.generators.spec import Fields
-from trilode.io.files import about, expanded, read_toml
-from trilode.model.errors import SettingError, TrilodeError, suggest
+from trilode.io.files import expand_home, read_toml
+from trilode.model.errors import SettingError, TrilodeError, about, suggest
 from trilode.model.settings import AnyCase, Count, Number, Seed, Settings
 from trilode.studies.headlines import BOUNDED
 
 MAX_RUNS = 100_000
-Source = str | os.PathLike[str] | Mapping[str, Any]
+StudySource = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def _listed(given: Any) -> Any:
@@ -120,9 +120,9 @@ def labelled(name: str, point: Fields) -> str:
     return " ".join([name, *(f"{key}={spelt(value)}" for key, value in point.items())])
 
 
-def located(text: str | os.PathLike[str], folder: Path) -> Path:
+def locate(text: str | os.PathLike[str], folder: Path) -> Path:
     """A file that a study names, which may begin with `~` or `$VARIABLE`."""
-    path = (folder / expanded(os.path.expandvars(text))).absolute()
+    path = (folder / expand_home(os.path.expandvars(text))).absolute()
     if not path.exists():
         unset = [part for part in path.parts if part.startswith("$")]
         raise TrilodeError(f"{text}: " + (f"{unset[0]} is not set" if unset else "no such file"))
@@ -136,7 +136,7 @@ def with_paths(values: Fields, folder: Path) -> Fields:
         if isinstance(value, Mapping):
             return with_paths(dict(value), folder)
         if isinstance(value, os.PathLike) or (isinstance(value, str) and Path(value).suffix):
-            path = (folder / expanded(os.path.expandvars(value))).absolute()
+            path = (folder / expand_home(os.path.expandvars(value))).absolute()
             return str(path) if os.path.exists(path) else value  # noqa: PTH110 (never raises)
         return value
 
@@ -149,14 +149,14 @@ def built_in() -> dict[str, Fields]:
     return {name: {"name": name, **fields} for name, fields in tomllib.loads(text).items()}
 
 
-def file_of(source: Source) -> Path | None:
+def file_of(source: StudySource) -> Path | None:
     """A table of keys and a built-in study have no file."""
     if isinstance(source, Mapping) or (isinstance(source, str) and source.lower() in built_in()):
         return None
-    return expanded(source)
+    return expand_home(source)
 
 
-def fields_of(source: Source) -> tuple[Fields, Path]:
+def fields_of(source: StudySource) -> tuple[Fields, Path]:
     """The keys of a built-in study, a file or a table, and the folder that its paths start in."""
     if isinstance(source, Mapping):
         return _with_base(dict(source)), Path.cwd()

@@ -19,7 +19,7 @@ from trilode.metrics.agreement import extent
 from trilode.model.errors import TrilodeError, TrilodeWarning
 from trilode.model.solution import Solution
 from trilode.studies.cases import Case
-from trilode.studies.contenders.contender import Task
+from trilode.studies.methods.base import RunInput
 from trilode.studies.processes.messages import Failure
 
 if TYPE_CHECKING:
@@ -72,14 +72,14 @@ def prepare(
     }
 
 
-def score(task: Task, kind: str, truth_path: Path, meter: Meter) -> dict[str, Any]:
+def score(given: RunInput, kind: str, truth_path: Path, meter: Meter) -> dict[str, Any]:
     truth = pickle.loads(truth_path.read_bytes())
     # The names that blocks get, and so their accuracy, come from the data's steps.
-    more = {"data": task.load(), "draws": 0} if kind == "markov" else {}
+    more = {"data": given.load(), "draws": 0} if kind == "markov" else {}
     try:
-        scores = api.evaluate(task.answer, truth=truth, **more)
+        scores = api.evaluate(given.answer, truth=truth, **more)
     except TrilodeError as error:
-        raise Failure("error", str(error).replace(str(task.answer), "its answer")) from None
+        raise Failure("error", str(error).replace(str(given.answer), "its answer")) from None
     if kind == "categorical" and "nmi" not in scores.summary:
         raise Failure("error", "its clusters share rows, so they are not groups of rows")
     summary = {key: value for key, value in scores.summary.items() if value is not None}

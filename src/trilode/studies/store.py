@@ -10,9 +10,9 @@ from trilode.io.files import read_json
 from trilode.io.outputs import check_free, staged_file, staging
 from trilode.io.solution_json import dumps
 from trilode.model.errors import TrilodeError
+from trilode.studies.cache_keys import cache_key
 from trilode.studies.plan import Plan, Run
 from trilode.studies.record import NOT_RUN, Files, Record
-from trilode.studies.stamps import stamp
 
 OUTPUTS = ("results.csv", "results.parquet", "leaderboard.md", "report.html")
 _ENDINGS = (".json", ".log", ".found.json", ".found.csv")
@@ -33,7 +33,7 @@ class _Card:
     def of(cls, plan: Plan, folder: Path) -> Self:
         file = os.path.relpath(plan.file.resolve(), folder.resolve()) if plan.file else None
         data = sorted({case.name for case in plan.cases})
-        return cls(plan.study.name, file, data, stamp([run.key for run in plan.runs]))
+        return cls(plan.study.name, file, data, cache_key([run.key for run in plan.runs]))
 
     def continues(self, saved: str) -> bool:
         """Tell whether the saved card is this study's, which may have been edited or moved."""

@@ -19,10 +19,10 @@ from trilode.app.widgets import (
     number,
     table,
 )
-from trilode.io.reading import listing
 from trilode.model import details
 from trilode.model.cluster import Cluster
 from trilode.model.data import shape_text
+from trilode.model.names import listing
 from trilode.model.solution import Solution
 
 FOUND, PLANTED, EVERYTHING = "Found", "Planted", "All data"

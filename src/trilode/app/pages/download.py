@@ -9,7 +9,7 @@ from nicegui import ui
 from trilode.app import commands, exports
 from trilode.app.tab import Tab
 from trilode.app.widgets import div, heading
-from trilode.app.workspace import Judging, Source
+from trilode.app.workspace import ActiveData, ScoreRequest
 from trilode.generators.dataset import TRUTH_FILE
 
 
@@ -31,7 +31,7 @@ class DownloadPage:
                     heading("The same from the command line")
                     self._commands(judging)
 
-    def _data(self, source: Source) -> None:
+    def _data(self, source: ActiveData) -> None:
         about = (
             "Several files come as a zip archive." if source.dataset else "As read and prepared."
         )
@@ -45,7 +45,7 @@ class DownloadPage:
             write = partial(exports.solution, source.truth, TRUTH_FILE)
             self._offer("Truth", "The planted clusters, as JSON.", write)
 
-    def _results(self, judging: Judging) -> None:
+    def _results(self, judging: ScoreRequest) -> None:
         workspace = self._tab.workspace
         if judging.found:
             write = partial(exports.solution, judging.found.solution)
@@ -70,7 +70,7 @@ class DownloadPage:
             made.props["aria-label"] = f"Download {name.lower()}"
         return options
 
-    def _commands(self, judging: Judging) -> None:
+    def _commands(self, judging: ScoreRequest) -> None:
         lines = [judging.source.command, judging.found.command if judging.found else None]
         if self._tab.workspace.has_clusters:
             lines += [judging.command, commands.report(judging.command)]

@@ -13,14 +13,14 @@ from trilode.app.forms.schema import Schema
 from trilode.app.jobs import Job
 from trilode.app.tab import Tab
 from trilode.app.widgets import div, heading, remarks
-from trilode.app.workspace import Source, check_size
+from trilode.app.workspace import ActiveData, check_size
 from trilode.generators import specs
 from trilode.generators.planted.fields import with_background_table
 from trilode.generators.presets import presets
 from trilode.generators.registry import KINDS, dataset_class
 from trilode.generators.spec import Fields, Spec
-from trilode.io.files import about, ending_of, read_toml
-from trilode.model.errors import TrilodeError
+from trilode.io.files import ending_of, read_toml
+from trilode.model.errors import TrilodeError, about
 
 _FIRST_PRESET = "base-real"
 _TYPING_PAUSE = 0.3
@@ -146,7 +146,7 @@ class GeneratePage:
         fields, preset = self._fields(), self._presets.value
         source = await self._tab.run(
             "Generating",
-            lambda: Source.generated(fields, preset),
+            lambda: ActiveData.generated(fields, preset),
             self._said,
             self._form,
             self._identity,

@@ -8,7 +8,7 @@ from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.tab import Tab
 from trilode.app.widgets import HEADLINE, div, explain_profile_groups, heading, remarks, tiles
-from trilode.app.workspace import Found
+from trilode.app.workspace import ActiveSolution
 from trilode.miners.method import Method
 from trilode.miners.registry import METHODS, method_class
 from trilode.model import details
@@ -56,16 +56,16 @@ class MinePage:
         source, name, settings = self._tab.workspace.source, self._method.value, self._form.values()
         if source:
             self._file.set(None)
-            mine = partial(Found.mined, source, name, settings)
+            mine = partial(ActiveSolution.mined, source, name, settings)
             self._keep(await self._tab.run("Mining", mine, self._said, self._form))
 
     async def _open(self) -> None:
         source, path = self._tab.workspace.source, self._file.path
         if source and path:
-            read = partial(Found.opened, source, path)
+            read = partial(ActiveSolution.opened, source, path)
             self._keep(await self._tab.run("Reading", read, self._said))
 
-    def _keep(self, found: Found | None) -> None:
+    def _keep(self, found: ActiveSolution | None) -> None:
         if found and (source := self._tab.workspace.source):
             self._tab.workspace.use(source, found)
             self._tab.changed()

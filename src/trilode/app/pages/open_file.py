@@ -15,12 +15,13 @@ from trilode.app.tab import Tab
 from trilode.app.view import View
 from trilode.app.viewer import Viewer
 from trilode.app.widgets import div, heading, table, tiles
-from trilode.app.workspace import Found, Source
+from trilode.app.workspace import ActiveData, ActiveSolution
 from trilode.generators.planted.spec import AXES
 from trilode.io.files import as_utf8, ending_of
-from trilode.io.reading import Reading, listing
+from trilode.io.reading import ReadOptions
 from trilode.model.data import shape_text
 from trilode.model.errors import SettingError
+from trilode.model.names import listing
 
 _PREVIEW_BYTES = 10**5
 _HINTS = {
@@ -67,7 +68,7 @@ class OpenPage:
         with div("split left"):
             with div("card"):
                 heading("Your file")
-                self._chosen = Form(Schema.of(Reading), uploads, tab.later(self._read_another))
+                self._chosen = Form(Schema.of(ReadOptions), uploads, tab.later(self._read_another))
                 self._file = self._chosen.add_file(
                     "data",
                     "Data",
@@ -76,7 +77,7 @@ class OpenPage:
                     several=True,
                 )
                 with ui.expansion("Files that go with it"):
-                    self._beside = Form(Schema.of(Reading), uploads, tab.later(self._read))
+                    self._beside = Form(Schema.of(ReadOptions), uploads, tab.later(self._read))
                     for key, (label, hint) in _FILES.items():
                         self._beside.add_file(key, label, hint)
                 heading("How to read it", "Messages call these --axes, --value and so on.")
@@ -93,7 +94,7 @@ class OpenPage:
             ui.timer(0, self._read, once=True)
 
     def _options(self) -> None:
-        self._form = form = Form(Schema.of(Reading), self._tab.workspace.uploads)
+        self._form = form = Form(Schema.of(ReadOptions), self._tab.workspace.uploads)
         self._axes = form.add_as(Text, "axes")
         form.add_as(_Steps, "prepare")
         with ui.expansion("More options"):
@@ -115,11 +116,11 @@ class OpenPage:
             await self._read()
 
     async def _read(self) -> None:
-        def read() -> tuple[Source, Found | None]:
+        def read() -> tuple[ActiveData, ActiveSolution | None]:
             if path is None:
                 raise SettingError("data", "choose a file first")
             truth = options.pop("truth", None)
-            source = Source.opened(path, Reading.check(options), truth and Path(truth))
+            source = ActiveData.opened(path, ReadOptions.check(options), truth and Path(truth))
             # Adding a truth must not cost what was mined.
             same = before and before.path == path and before.data.identical(source.data)
             return source, found.against(source) if found and same else None

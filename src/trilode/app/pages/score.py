@@ -9,9 +9,9 @@ from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.tab import Tab
 from trilode.app.widgets import HEADLINE, div, explain_profile_groups, heading, naming, table, tiles
-from trilode.app.workspace import TRUTH_COLUMN, Judging
+from trilode.app.workspace import TRUTH_COLUMN, ScoreRequest
 from trilode.metrics.scores import Scores, counted_apart
-from trilode.metrics.scoring import Scoring
+from trilode.metrics.settings import ScoreSettings
 from trilode.model.data import shape_text
 
 _GO_FILES = {
@@ -54,7 +54,7 @@ class ScorePage:
         with tab.once(lambda: tab.workspace.has_clusters), div("split left"):
             with div("card"):
                 heading("Score against", "The data and any truth count already. These add more.")
-                self._form = form = Form(Schema.of(Scoring), tab.workspace.uploads)
+                self._form = form = Form(Schema.of(ScoreSettings), tab.workspace.uploads)
                 for key, hint in _GO_FILES.items():
                     form.add_file(key, key.capitalize(), hint)
                 form.add_word(TRUTH_COLUMN, "A column of your table that has each row's class.")
@@ -67,8 +67,8 @@ class ScorePage:
         tab.watch(self._said.clear, of=lambda workspace: workspace.found or workspace.source)
 
     async def _score(self) -> None:
-        def scored() -> tuple[Judging, Scores]:
-            changed = Scoring.check(settings).model_dump(mode="json", exclude_defaults=True)
+        def scored() -> tuple[ScoreRequest, Scores]:
+            changed = ScoreSettings.check(settings).model_dump(mode="json", exclude_defaults=True)
             asked = replace(judging, go_files=files, settings=changed | column)
             return asked, asked.scores()
 

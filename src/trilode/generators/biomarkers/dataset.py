@@ -17,12 +17,12 @@ from trilode.generators.biomarkers.spec import MAX_CELLS, BiomarkerSpec, class_n
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats
-from trilode.io.reading import position
 from trilode.model.arrays import Array, Floats, Indices, members_of
 from trilode.model.blocks import Blocks, row_blocks
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout, check_cells
-from trilode.model.errors import SettingError, note
+from trilode.model.errors import SettingError, warn
+from trilode.model.names import position
 from trilode.model.solution import Solution
 from trilode.runtime.threads import in_parallel
 
@@ -50,7 +50,7 @@ class BiomarkerDataset(Dataset):
             raise SettingError("classes", f"samples x features are over the limit of {MAX_CELLS:,}")
         self.class_names = class_names(self.spec.classes)
         if silent := signals(population)[population.spans[0]].tolist().count(None):
-            note(f"{silent} markers are alike in all classes; give a later class an effect")
+            warn(f"{silent} markers are alike in all classes; give a later class an effect")
 
     def __str__(self) -> str:
         samples, features = self._population.shape

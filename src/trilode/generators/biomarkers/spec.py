@@ -8,9 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, mo
 
 from trilode.generators.biomarkers.margins import Distribution, Margin
 from trilode.generators.spec import Spec
-from trilode.io.tables.formulas import MISSING_SYMBOLS
 from trilode.model.arrays import Indices, apportioned
 from trilode.model.errors import SettingError
+from trilode.model.names import MISSING_SYMBOLS
 from trilode.model.settings import AnyCase, Count, Number, Settings, Share, Whole
 
 MAX_SAMPLES = 10**7

@@ -9,7 +9,7 @@ from trilode.generators.planted.patterns import has_room
 from trilode.generators.planted.sizes import SizeLaw, group_sizes
 from trilode.generators.planted.spec import PlantedSpec
 from trilode.generators.spec import MAX_CELLS
-from trilode.model.errors import SettingError, note
+from trilode.model.errors import SettingError, warn
 
 MAX_ROW_CELLS = 10**8
 MAX_PLANTED_CELLS = 3 * 10**8
@@ -84,7 +84,7 @@ def _check_sizes(spec: PlantedSpec) -> None:
         if (size.low or size.mean or 0) > length:
             raise SettingError(f"sizes.{name}", f"asks for more {name} than the shape's {length}")
         if (size.high or 0) > length:
-            note(f"sizes.{name}: clusters get at most the {length} {name} that the shape has")
+            warn(f"sizes.{name}: clusters get at most the {length} {name} that the shape has")
 
 
 def _check_patterns(spec: PlantedSpec, grid: Grid) -> None:
@@ -119,7 +119,7 @@ def _check_overlap(spec: PlantedSpec, grid: Grid) -> None:
     groups = [members for members in group_sizes(spec) if members > 1]
     if not groups:
         if overlap.share:
-            note("overlap.share: that is fewer than two clusters, so none overlap")
+            warn("overlap.share: that is fewer than two clusters, so none overlap")
         return
     if spec.values == "symbolic" and overlap.plaid != "none":
         raise SettingError(

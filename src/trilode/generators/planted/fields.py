@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trilode.generators.spec import Fields
-from trilode.io.files import expanded
-from trilode.io.reading import Reading
+from trilode.io.files import expand_home
+from trilode.io.reading import ReadOptions
 from trilode.model.errors import SettingError, TrilodeError
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def with_background_table(fields: Fields) -> Fields:
 def with_paths_from(folder: Path, fields: Fields) -> Fields:
     table = fields.get("background", {})
     paths = {
-        key: str(folder / expanded(table[key]))
+        key: str(folder / expand_home(table[key]))
         for key in ("data", "samples", "platform")
         if isinstance(table.get(key), str)
     }
@@ -63,10 +63,10 @@ def background_data(table: Fields) -> tuple[xr.DataArray, Fields]:
     given = table.get("data")
     if given is None:
         raise SettingError("background.data", "is required: a file, or in Python an array")
-    options = {key: value for key, value in table.items() if key in Reading.model_fields}
+    options = {key: value for key, value in table.items() if key in ReadOptions.model_fields}
     rest = {key: value for key, value in table.items() if key not in options}
     try:
-        data = load(given, Reading.check(options))
+        data = load(given, ReadOptions.check(options))
     except TrilodeError as error:
         raise SettingError("background", str(error)) from None
     if isinstance(given, str | os.PathLike):

@@ -11,20 +11,20 @@ from trilode.generators.planted.sizes import group_sizes
 from trilode.generators.planted.space import Space
 from trilode.generators.planted.spec import PlantedSpec
 from trilode.model.arrays import Box
-from trilode.model.errors import note
+from trilode.model.errors import warn
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import report_progress
 
-Group = list[Box]
+OverlapGroup = list[Box]
 
 _RESTART_CLUSTERS = 200  # a few large clusters can block each other by bad luck; many cannot
 _MAX_RESTARTS = 40
 
 
-def place(spec: PlantedSpec, seed: int) -> list[Group]:
+def place(spec: PlantedSpec, seed: int) -> list[OverlapGroup]:
     """The groups in planting order. Clusters of different groups share no cell."""
     wanted = group_sizes(spec)
-    best: list[Group] = []
+    best: list[OverlapGroup] = []
     for attempt in range(1 + min(_MAX_RESTARTS, _RESTART_CLUSTERS // max(1, spec.n_clusters))):
         best = max(best, _scatter(spec, wanted, stream(seed, "scatter", attempt)), key=_count)
         if _count(best) == spec.n_clusters:
@@ -32,23 +32,23 @@ def place(spec: PlantedSpec, seed: int) -> list[Group]:
     packed = _pack(spec, wanted, stream(seed, "pack"))
     if _count(packed) > _count(best):
         best = packed
-        note("space is tight, so the clusters are packed side by side along shuffled axes")
+        warn("space is tight, so the clusters are packed side by side along shuffled axes")
     if _count(best) < spec.n_clusters:
         caps = ", looser overlap caps" * (wanted[0] > 1)
-        note(
+        warn(
             f"planted {_count(best)} of {spec.n_clusters} clusters, as no more fit; "
             f"for all of them use a larger shape{caps} or smaller sizes"
         )
     return best
 
 
-def _count(groups: list[Group]) -> int:
+def _count(groups: list[OverlapGroup]) -> int:
     return sum(map(len, groups))
 
 
-def _scatter(spec: PlantedSpec, wanted: list[int], rng: np.random.Generator) -> list[Group]:
+def _scatter(spec: PlantedSpec, wanted: list[int], rng: np.random.Generator) -> list[OverlapGroup]:
     space, placer = Space(len(spec.shape)), GroupPlacer(spec, rng)
-    groups: list[Group] = []
+    groups: list[OverlapGroup] = []
     too_many = math.inf  # once a group of some size has not fitted, no other that large is tried
     for members in wanted:
         if members < too_many:
@@ -59,10 +59,10 @@ def _scatter(spec: PlantedSpec, wanted: list[int], rng: np.random.Generator) -> 
     return groups
 
 
-def _pack(spec: PlantedSpec, wanted: list[int], rng: np.random.Generator) -> list[Group]:
+def _pack(spec: PlantedSpec, wanted: list[int], rng: np.random.Generator) -> list[OverlapGroup]:
     """Lay out each group alone, stack their bounding boxes on shelves, and shuffle the axes."""
     placer = GroupPlacer(spec, rng)
-    groups: list[Group] = []
+    groups: list[OverlapGroup] = []
     hulls: list[tuple[int, ...]] = []
     volume = number = 0
     too_many = math.inf

@@ -9,9 +9,9 @@ from trilode.generators.planted import patterns
 from trilode.generators.planted.grid import Grid, share_of
 from trilode.generators.planted.patterns import Layer
 from trilode.generators.planted.spec import Modules
-from trilode.io.reading import listing
 from trilode.model.arrays import Box, Floats
 from trilode.model.data import Layout
+from trilode.model.names import listing
 from trilode.model.pattern import SignedPattern
 from trilode.model.solution import plain_labels
 

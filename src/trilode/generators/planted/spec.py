@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from trilode.generators.spec import Fields, Spec
-from trilode.model.data import MAX_SYMBOLS, Kind
+from trilode.model.data import MAX_SYMBOLS, ValueType
 from trilode.model.errors import SettingError, suggest
 from trilode.model.pattern import SIGNED_FAMILIES, AnyPattern, Pattern, SignedPattern
 from trilode.model.settings import AnyCase, Count, Number, Settings, Share, Whole, in_lower_case
@@ -234,7 +234,7 @@ class PlantedSpec(Spec):
     shape: Annotated[
         tuple[Annotated[Count, Field(le=MAX_AXIS)], ...], Field(min_length=2, max_length=3)
     ] = Field(description="Leave out the contexts for biclusters.")
-    values: Annotated[Kind, AnyCase] = Field("real", description="What a cell holds.")
+    values: Annotated[ValueType, AnyCase] = Field("real", description="What a cell holds.")
     range: Range | None = Field(None, description="Both included; -10 to 10 by default.")
     decimals: Annotated[Whole, Field(ge=0, le=12)] | None = Field(
         None, description="Unrounded by default."

@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trilode.io.files import about, expanded, read_bytes
+from trilode.io.files import expand_home, read_bytes
 from trilode.io.geo.soft import Soft
-from trilode.io.reading import Reading, find
+from trilode.io.reading import ReadOptions
 from trilode.io.tables.cells import read_numbers
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.samples import SAMPLE, by_factors
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.names import find
 
 PROBE, GENE = "probe", "gene"
 # A platform's columns are the submitter's choice; these are the usual ones, best first.
@@ -27,7 +28,7 @@ _GENE_COLUMNS = ["gene symbol", "gene_symbol", "genesymbol", "symbol", "orf", "p
 _GENE_COLUMNS += ["ilmn_gene", "gene", "gene_name", "gene_assignment", "name", "gb_acc"]
 
 
-def parse(content: bytes, path: Path, reading: Reading) -> xr.DataArray:
+def parse(content: bytes, path: Path, reading: ReadOptions) -> xr.DataArray:
     start = content[:4096].upper()
     if b"^DATASET" in start:
         return _data_set(Soft.parse(content), reading)
@@ -40,7 +41,7 @@ def parse(content: bytes, path: Path, reading: Reading) -> xr.DataArray:
     return _series(Soft.parse(content), path, reading)
 
 
-def _data_set(soft: Soft, reading: Reading) -> xr.DataArray:
+def _data_set(soft: Soft, reading: ReadOptions) -> xr.DataArray:
     samples = [i for i, name in enumerate(soft.header) if re.fullmatch(r"GSM\d+", name, re.I)]
     # `_full` files have more columns after the samples, with today's names for the genes.
     names = [i for n in ("gene symbol", "identifier") if (i := find(n, soft.header)) is not None]
@@ -62,7 +63,7 @@ def _data_set(soft: Soft, reading: Reading) -> xr.DataArray:
     return by_factors(_matrix(table, len(samples), genes), axes, reading)
 
 
-def _series(soft: Soft, path: Path, reading: Reading) -> xr.DataArray:
+def _series(soft: Soft, path: Path, reading: ReadOptions) -> xr.DataArray:
     if not soft.body.strip():
         sequenced = any("seq" in kind.lower() for kind in soft.values("sample_library_strategy"))
         files = [
@@ -101,22 +102,22 @@ def platforms_of(soft: Soft) -> list[str]:
     return list(dict.fromkeys(re.findall(r"GPL\d+", " ".join(soft.values("sample_platform_id")))))
 
 
-def _genes_of(probes: Array, soft: Soft, path: Path, reading: Reading) -> Array | None:
+def _genes_of(probes: Array, soft: Soft, path: Path, reading: ReadOptions) -> Array | None:
     """From the platform that the user gave, or that lies beside the series."""
     accessions = platforms_of(soft)
     beside = (
         file for accession in accessions for file in sorted(path.parent.glob(f"{accession}[.-]*"))
     )
-    source = expanded(reading.platform) if reading.platform else next(beside, None)
+    source = expand_home(reading.platform) if reading.platform else next(beside, None)
     if source is None:
         name = accessions[0] if accessions else "its platform"
-        note(f"the probes have no gene names; put {name} beside the file, or give it as --platform")
+        warn(f"the probes have no gene names; put {name} beside the file, or give it as --platform")
         return None
     with about(source):
         platform = Soft.parse(read_bytes(source))
         column = next((i for n in _GENE_COLUMNS if (i := find(n, platform.header))), None)
         if column is None:
-            note(f"the probes have no gene names, since {source.name} has no column of them")
+            warn(f"the probes have no gene names, since {source.name} has no column of them")
             return None
         table = platform.table([0, column])
         names = pd.Series(_texts(table, 1), _texts(table, 0))

@@ -1,23 +1,20 @@
 """Which genes have which terms, and the names that each gene goes by."""
 
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from trilode.io.files import about, read_bytes
+from trilode.io.files import read_bytes
 from trilode.io.go import gene_sets
 from trilode.io.go.gene_sets import ONTOLOGY_ID, TERM_COLUMN
 from trilode.io.table_files import is_text, read_table
 from trilode.io.tables.cells import as_text
-from trilode.io.tables.formulas import MISSING_SYMBOLS
 from trilode.io.tables.labels import Axis
-from trilode.model.errors import TrilodeError
-
-ID, SYMBOL, FIRST_SYNONYM, SYNONYM = range(4)
-"""Kinds of names, the most trusted first. A first synonym is often the systematic name."""
+from trilode.model.errors import TrilodeError, about
+from trilode.model.names import MISSING_SYMBOLS
+from trilode.model.ontology import FIRST_SYNONYM, ID, SYMBOL, SYNONYM, Annotations
 
 _GAF_ROW = re.compile(rb"^([^\t\n]*\t){4}GO:\d+\t", re.MULTILINE)
 _GAF = {1: "id", 2: "gene", 3: "qualifier", 4: "term", 6: "evidence", 10: "synonyms", 14: "source"}
@@ -25,21 +22,6 @@ _GENE_COLUMN = re.compile(r"(?i)gene|symbol")
 _SYNONYM_COLUMN = re.compile(r"(?i)preferred.?name|alias|synonym")
 _QUALIFIER_COLUMN = re.compile(r"(?i)(.*[\W_])?(qualifier|relation|negation)s?")
 _DENIED = r"(?i)(^|[^a-z])NOT($|[^a-z])"
-
-
-@dataclass(frozen=True)
-class Annotations:
-    file: str
-    format: str
-    pairs: pl.DataFrame
-    """gene, term and evidence. Only a GAF has evidence."""
-    names: pl.DataFrame
-    """name, gene and kind."""
-    titles: dict[str, str] = field(default_factory=dict)
-    """What the file calls its terms, where it says more than their ids."""
-
-    def __repr__(self) -> str:
-        return f"<Annotations {self.file}: {self.pairs['gene'].n_unique():,} genes>"
 
 
 def read_annotations(path: Path) -> Annotations:

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from trilode.io.files import decoded
-from trilode.model.errors import tell
+from trilode.model.errors import log_info
 
 ONTOLOGY_ID = r"\b[A-Z]{2,}:\d+"
 _NO_DESCRIPTION = re.compile(r"(?i)|-|na|n/a|none|null|nan|(https?|ftp)://.*|www\..*")
@@ -49,7 +49,7 @@ def parse(content: bytes) -> tuple[pl.DataFrame, dict[str, str]]:
         names = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
         own = next(n for n in names if n not in members or set(members[n]) == set(genes))
         if own != name and own not in members:
-            tell(f"two sets are named {name!r}, so the later one is {own!r}")
+            log_info(f"two sets are named {name!r}, so the later one is {own!r}")
         members[own], described[own] = genes, description
     # What several sets say of themselves, such as their source, names none of them.
     users = Counter(described.values())

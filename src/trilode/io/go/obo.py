@@ -1,13 +1,13 @@
 """The terms of an OBO file, how they hang together, and what retired ids have become."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from trilode.io.files import about, read_bytes
-from trilode.model.errors import TrilodeError
+from trilode.io.files import read_bytes
+from trilode.model.errors import TrilodeError, about
+from trilode.model.ontology import Ontology
 
 _TAGS = ["id", "name", "namespace", "is_a", "relationship", "alt_id", "is_obsolete", "replaced_by"]
 _WORD = r"([^\s{!]+)"
@@ -15,22 +15,6 @@ _TRAILING = r"(\s+\{\s*[^\s={}]+\s*=.*?\})?(\s+!.*)?$"
 """After a value come its modifiers, as in {source="x"}, and a comment. Neither is part of it."""
 _ESCAPES = {r"\n": " ", r"\t": " ", r"\W": " ", "\\\\": "\\", "\\": ""}
 """A backslash makes the character after it plain. A name has no use for line ends and tabs."""
-
-
-@dataclass(frozen=True)
-class Ontology:
-    file: str
-    release: str | None
-    terms: pl.DataFrame
-    """id, name and namespace, of the terms in use."""
-    links: pl.DataFrame
-    """id, relation and parent."""
-    renamed: pl.DataFrame
-    """old and id: alternative ids, and obsolete terms that have a replacement."""
-    obsolete: pl.Series
-
-    def __repr__(self) -> str:
-        return f"<Ontology {self.file}: {len(self.terms):,} terms>"
 
 
 def read_obo(path: Path) -> Ontology:

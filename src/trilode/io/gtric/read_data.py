@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 import xarray as xr
 
-from trilode.io.files import about, read_bytes
+from trilode.io.files import read_bytes
 from trilode.io.gtric import file_names, rows_written
 from trilode.io.gtric.read_truth import declarations
-from trilode.io.reading import listing
 from trilode.io.tables import delimited
 from trilode.io.tables.cells import read_cells, read_symbols
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array
 from trilode.model.data import Layout, check_shape, positional_labels
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.names import listing
 
 _COLUMN = re.compile(r"y(\d{1,9})(?:z(\d{1,9}))?", re.IGNORECASE)
 _NAME = re.compile(r"(?P<name>.*)_data(?:_(?P<part>\d+))?\.\w+(\.gz)?", re.DOTALL)
@@ -79,7 +79,7 @@ def from_table(path: Path, table: Table) -> xr.DataArray:
     if not others:
         raise TrilodeError("the column X, with the names of the rows, is missing")
     if len(others) > 1:
-        note(f"left out the columns {listing([table.header[i] for i in others[1:]])}")
+        warn(f"left out the columns {listing([table.header[i] for i in others[1:]])}")
     table = table.only([others[0], *cells])
     columns, shape = _column_order(table.header, len(table))
     alphabet = _declared(path, table.header, len(table))
@@ -99,7 +99,7 @@ def _declared(path: Path, header: list[str], rows: int) -> list[str] | None:
         cause = (
             "G-Tric drops the last ones" if rows_written(expected) == rows else "is it cut short?"
         )
-        note(f"{path.name} has {rows} of the {expected} rows in {truth.name}; {cause}")
+        warn(f"{path.name} has {rows} of the {expected} rows in {truth.name}; {cause}")
     return alphabet
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from trilode.io.files import about, read_json
+from trilode.io.files import read_json
 from trilode.io.gtric import (
     AXIS_KEYS,
     AXIS_WORDS,
@@ -18,7 +18,7 @@ from trilode.io.gtric import (
 from trilode.io.solution_json import field, index_lists
 from trilode.model.cluster import Cluster
 from trilode.model.data import natural_order
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, warn
 from trilode.model.pattern import Pattern
 from trilode.model.solution import Solution
 
@@ -59,7 +59,7 @@ def without_lost_rows(truth: Solution, shape: tuple[int, ...]) -> Solution:
         return truth
     if (rows, *truth.shape[1:]) != shape:
         return truth
-    note(
+    warn(
         f"G-Tric wrote only {rows} of its {truth.shape[0]} rows, "
         "so its truth is scored without the lost ones"
     )

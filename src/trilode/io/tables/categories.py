@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from trilode.io.tables.cells import Kind, read_numbers, read_symbols
-from trilode.io.tables.labels import EMPTY, note_near_twins
+from trilode.io.tables.cells import ColumnType, read_numbers, read_symbols
+from trilode.io.tables.labels import EMPTY, warn_of_near_twins
 from trilode.io.tables.table import Table, is_identifier
 from trilode.model.arrays import Array
 from trilode.model.data import MISSING_CODE
@@ -18,12 +18,12 @@ from trilode.prepare.categories import EDGES, MOST_CATEGORIES, Edges, categorise
 _DISTINCT = 0.8
 
 
-def identifiers(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> list[int]:
+def identifiers(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
     """The columns that tell rows apart rather than describe them: names, serials and free text."""
     return [i for i in columns if kinds[i] in ("text", "whole") and _identifies(table, i, kinds[i])]
 
 
-def _identifies(table: Table, column: int, kind: Kind) -> bool:
+def _identifies(table: Table, column: int, kind: ColumnType) -> bool:
     head = table.columns[column].slice(0, 2000)
     if head.n_unique() < 0.4 * head.count():
         return False
@@ -50,7 +50,7 @@ def is_declared_category(table: Table, column: int) -> bool:
     )
 
 
-def measurements(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> Edges:
+def measurements(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> Edges:
     """The bins of each column that holds more than a few distinct numbers."""
     return {
         table.header[i]: bin_edges(read_numbers(table, [i])[:, 0], BINS, "frequency").tolist()
@@ -72,7 +72,7 @@ def read_categories(
     )
     used = [np.flatnonzero(np.bincount(column + 1)[1:]) for column in codes.T]
     for i, kept in zip(plain, used, strict=True):
-        note_near_twins(table.header[i], (attrs["alphabet"][code] for code in kept))
+        warn_of_near_twins(table.header[i], (attrs["alphabet"][code] for code in kept))
     if not edges and len(attrs["alphabet"]) < 2 * max(map(len, used)):
         return codes, attrs, None
     own: dict[int, tuple[Array, list[str]]] = {}

@@ -11,10 +11,10 @@ from trilode.io.tables.formulas import SHEET_ERROR, means_missing, unescape
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.data import MISSING_CODE, alphabet_attrs, natural_order
-from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.errors import TrilodeError, log_info, warn
 from trilode.model.names import normal_form
 
-Kind = Literal["whole", "real", "text", "empty"]
+ColumnType = Literal["whole", "real", "text", "empty"]
 Place = Callable[[int], str]
 """Says where a cell is in the file, given its position."""
 
@@ -27,10 +27,10 @@ _SURVEY_CELLS = 2 * 10**5
 _LABEL_COLUMNS = 50
 
 
-def survey(table: Table, most: int = 2000) -> list[Kind]:
+def survey(table: Table, most: int = 2000) -> list[ColumnType]:
     """What each column mostly holds, judging by `most` of its rows. Parsing checks the rest."""
     rows = spread_over(len(table), min(max(20, _SURVEY_CELLS // len(table.columns)), most))
-    kinds: list[Kind] = ["real"] * len(table.columns)
+    kinds: list[ColumnType] = ["real"] * len(table.columns)
     typed = table.columns.n_labels if isinstance(table.columns, Block) else len(kinds)
     floats, written = list(range(typed, min(len(kinds), _LABEL_COLUMNS))), []
     for i in range(typed):
@@ -155,7 +155,7 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
         return numbers
     words = cells.filter(numbers.is_null()).drop_nulls()
     if errors := words.str.strip_chars().str.contains(SHEET_ERROR).sum():
-        note_sheet_errors(int(errors))
+        warn_of_sheet_errors(int(errors))
     if _is_missing_number(words).all():
         return numbers
     cells = cells.str.strip_chars()
@@ -178,8 +178,8 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
     return best
 
 
-def note_sheet_errors(count: int) -> None:
-    note(f"{count:,} cells hold an error such as #DIV/0!, and are missing")
+def warn_of_sheet_errors(count: int) -> None:
+    warn(f"{count:,} cells hold an error such as #DIV/0!, and are missing")
 
 
 def _with_mark(text: pl.Series, decimal: str, grouping: str) -> pl.Series:
@@ -202,7 +202,7 @@ def read_symbols(
     absent = {text for text, symbol in meanings.items() if means_missing(symbol)}
     absent -= set(alphabet or ())
     if words := sorted({text.strip() for text in absent} - {""}):
-        tell(f"cells that say {' or '.join(words)} are missing")
+        log_info(f"cells that say {' or '.join(words)} are missing")
     meanings = {
         text: _symbol(unescape(symbol) if table.escaped else symbol, declared=bool(alphabet))
         for text, symbol in meanings.items()

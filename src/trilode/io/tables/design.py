@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trilode.io.reading import find, listing
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.times import is_time_name
 from trilode.model.arrays import Indices, Mask
-from trilode.model.errors import tell
-from trilode.model.names import free_name
+from trilode.model.errors import log_info
+from trilode.model.names import find, free_name, listing
 
 _YES, _NO = {"1", "1.0", "true", "yes"}, {"0", "0.0", "false", "no"}
 
@@ -46,7 +45,7 @@ def _with_conditions(
     names = [factors[i].name for i in chosen]
     samples, conditions = np.nonzero(member)
     shared = ", which share their first time" if len(samples) > len(member) else ""
-    tell(f"the sheet's columns of 0 and 1 give the conditions {listing(names)}{shared}")
+    log_info(f"the sheet's columns of 0 and 1 give the conditions {listing(names)}{shared}")
     kept = [
         Axis(f.name, f.codes[samples], f.labels) for i, f in enumerate(factors) if i not in chosen
     ]

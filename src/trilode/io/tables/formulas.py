@@ -2,7 +2,8 @@
 
 import re
 
-MISSING_SYMBOLS = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"])
+from trilode.model.names import MISSING_SYMBOLS
+
 SHEET_ERROR = r"^(#[¡¿]?[A-ZÄÉÖÚÜ]{3,}(/0)?[!?]|#N[VD]|#N/[BD]|Err:\d{3})$"
 """What a spreadsheet in any language shows for a formula that failed, such as #DIV/0!."""
 

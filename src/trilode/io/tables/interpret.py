@@ -4,9 +4,9 @@ import re
 
 import xarray as xr
 
-from trilode.io.reading import Reading, axis_groups, find, listing, positions
+from trilode.io.reading import ReadOptions, axis_groups, positions
 from trilode.io.tables import keys, long, wide
-from trilode.io.tables.cells import Kind, survey
+from trilode.io.tables.cells import ColumnType, survey
 from trilode.io.tables.long import VARIABLE
 from trilode.io.tables.padding import without_padding_symbols
 from trilode.io.tables.series import series_among
@@ -15,14 +15,15 @@ from trilode.io.tables.table import Table, is_identifier
 from trilode.io.tables.times import is_time_name
 from trilode.io.tables.totals import without_totals
 from trilode.model.data import DIMS
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, log_info
+from trilode.model.names import find, listing
 
 VALUE = "value"
 _FEW_ROWS = 200  # enough to tell text from numbers
 _GENES = re.compile(r"(gene|probe|probeset|orf)s?([\W_]|id|name|symbol|$)", re.IGNORECASE)
 
 
-def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
+def interpret(table: Table, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     """The data, and the options that are still to be followed."""
     known = reading.categories if isinstance(reading.categories, dict) else None
     ignored = [] if known else positions(reading.ignore, table.header, "column", ",")
@@ -56,7 +57,7 @@ def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
 
 
 def _selected(
-    table: Table, reading: Reading
+    table: Table, reading: ReadOptions
 ) -> tuple[Table, dict[str, tuple[str, ...]], list[int]]:
     """Keep the rows that `select` asks for.
 
@@ -77,12 +78,12 @@ def _selected(
 
 def _as_matrix(
     table: Table,
-    kinds: list[Kind],
+    kinds: list[ColumnType],
     values: list[int],
     ignored: list[int],
     *,
     as_it_stands: bool,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> xr.DataArray:
     named = 0 not in (*ignored, *values) and wide.has_row_names(table, kinds)
     beside = {*ignored, *range(1, len(table.index))}
@@ -96,7 +97,7 @@ def _as_matrix(
         beside.update(descriptions(table, kinds, rest))
     data = wide.matrix(table, kinds, named, beside, chosen=as_it_stands or bool(values))
     named = data.dims[0] in data.coords
-    tell(
+    log_info(
         f"read as a matrix with {f'the names of each {data.dims[0]}' if named else 'no row names'}"
     )
     return data
@@ -110,7 +111,7 @@ def _ends_with_value(table: Table) -> bool:
     return at == len(table.header) - 1 or keys.keys_before(table, at) is not None
 
 
-def _has_a_row_per_name(table: Table, kinds: list[Kind], values: list[int]) -> bool:
+def _has_a_row_per_name(table: Table, kinds: list[ColumnType], values: list[int]) -> bool:
     """Tell whether the first column's names are distinct, in a table that has a matrix's look."""
     name, rest = table.header[0], range(1, len(kinds))
     if len(values) == 1 or 0 in values or kinds[0] == "real":
@@ -127,7 +128,7 @@ def _has_a_row_per_name(table: Table, kinds: list[Kind], values: list[int]) -> b
     return kinds[0] == "text" or series_among(table, rest) is not None
 
 
-def _numbers_rows(table: Table, reading: Reading) -> bool:
+def _numbers_rows(table: Table, reading: ReadOptions) -> bool:
     """Whether the first column holds the row numbers that pandas, R and people add."""
     if len(table.header) < 4 or find(table.header[0], reading.axes) is not None:
         return False
@@ -139,7 +140,7 @@ def _numbers_rows(table: Table, reading: Reading) -> bool:
 
 
 def _as_long(
-    table: Table, kinds: list[Kind], chosen: list[int], reading: Reading
+    table: Table, kinds: list[ColumnType], chosen: list[int], reading: ReadOptions
 ) -> xr.DataArray | None:
     values = chosen or None
     if (
@@ -178,5 +179,5 @@ def _as_long(
     what = "a relation, with 1 for each triple," if len(found) == len(kinds) else "a long table"
     beside = [name for name in data.coords if name not in data.dims]
     described = f", described by {listing(beside)}" if beside else ""
-    tell(f"read as {what} on the axes {listing(data.dims)}{described}")
+    log_info(f"read as {what} on the axes {listing(data.dims)}{described}")
     return data

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from trilode.io.reading import listing
-from trilode.io.tables.cells import Kind
+from trilode.io.tables.cells import ColumnType
 from trilode.io.tables.labels import EMPTY, Axis, combined
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
 from trilode.model.errors import TrilodeError
+from trilode.model.names import listing
 
 _MOST_CANDIDATES = 12
 _LEAST_AVOIDED = 8  # so many repeats that chance would have made, and yet there are none
@@ -37,7 +37,7 @@ def keys_before(table: Table, value: int) -> list[int] | None:
     return keys if described and _distinct(table, keys) == len(table) else None
 
 
-def has_keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> bool:
+def has_keys_beside(table: Table, values: Sequence[int], kinds: Sequence[ColumnType]) -> bool:
     """Tell whether the other columns lay the rows out on a grid, or only describe each row."""
     others = [i for i in range(len(kinds)) if i not in values]
     pair = len(others) == 2 and max(len(table.axis(i)) for i in others) < 0.9 * len(table)
@@ -46,7 +46,7 @@ def has_keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) 
     return _only_key(table, _candidates(table, others, kinds), kinds, values) is not None
 
 
-def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
+def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[ColumnType]) -> list[int]:
     """The axes of a table whose values are known."""
     others = [i for i in range(len(table.header)) if i not in values]
     if len(others) < 2:
@@ -71,7 +71,7 @@ def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> l
     return [others[0], *free]
 
 
-def find_keys(table: Table, kinds: Sequence[Kind]) -> list[int] | None:
+def find_keys(table: Table, kinds: Sequence[ColumnType]) -> list[int] | None:
     """The axes, if the table is a long one."""
     everything = list(range(len(kinds)))
     candidates = _candidates(table, everything, kinds)
@@ -92,7 +92,7 @@ def find_keys(table: Table, kinds: Sequence[Kind]) -> list[int] | None:
     return None
 
 
-def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
+def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[ColumnType]) -> list[int]:
     """Columns with a label in nearly every row, and each label in several."""
     chosen: list[int] = []
     for i in sorted(columns[: 4 * _MOST_CANDIDATES], key=lambda i: _is_measured(table, kinds, i)):
@@ -106,7 +106,7 @@ def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[Kind]) -> 
     return sorted(sorted(chosen, key=lambda i: kinds[i] != "text")[:_MOST_CANDIDATES])
 
 
-def _is_measured(table: Table, kinds: Sequence[Kind], column: int) -> bool:
+def _is_measured(table: Table, kinds: Sequence[ColumnType], column: int) -> bool:
     """Fractions that are no times are the last choice for an axis."""
     return kinds[column] == "real" and not is_time_name(table.header[column])
 
@@ -122,7 +122,7 @@ def _may_label(table: Table, column: int) -> bool:
 
 
 def _only_key(
-    table: Table, candidates: list[int], kinds: Sequence[Kind], values: Sequence[int]
+    table: Table, candidates: list[int], kinds: Sequence[ColumnType], values: Sequence[int]
 ) -> list[int] | None:
     """The smallest set of columns that tells all rows apart by design, and not by chance."""
     found: list[list[int]] = []
@@ -156,7 +156,7 @@ def _only_key(
     return found[0] if found else None
 
 
-def _leaves_values(table: Table, keys: list[int], kinds: Sequence[Kind]) -> bool:
+def _leaves_values(table: Table, keys: list[int], kinds: Sequence[ColumnType]) -> bool:
     """Whether the other columns are measurements, and not more columns of categories."""
     rest = [i for i in range(len(kinds)) if i not in keys]
     axes = [table.axis(i) for i in keys]

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from trilode.io.reading import position
 from trilode.io.tables import dates, times
 from trilode.io.tables.formulas import unescape
 from trilode.model.arrays import Array, Indices, Mask
-from trilode.model.errors import TrilodeError, note
-from trilode.model.names import normal_form
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import normal_form, position
 from trilode.model.solution import plain_labels
 
 EMPTY = -1
@@ -92,7 +91,7 @@ class Axis:
         numbered = [i for i, text in enumerate(texts) if not text.isalpha()]
         if (twins := pd.Index(keys[numbered]).duplicated(keep=False)).any():
             same = [texts[i] for i in numbered if keys[i] == keys[numbered][twins][0]]
-            note(f"{self.name} has both {same[0]!r} and {same[1]!r}; they are kept apart")
+            warn(f"{self.name} has both {same[0]!r} and {same[1]!r}; they are kept apart")
         return axis.reordered(np.argsort(keys, kind="stable"))
 
     def reordered(self, order: Indices) -> "Axis":
@@ -121,14 +120,14 @@ class Axis:
         return len(self) == len(other) and self.values_along(other) is not None
 
 
-def note_near_twins(owner: str, labels: Iterable[object]) -> None:
+def warn_of_near_twins(owner: str, labels: Iterable[object]) -> None:
     """Point out two labels that differ only in letter case, a last full stop or their encoding."""
     seen: dict[str, str] = {}
     for label in labels:
         if isinstance(label, str):
             plain = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
             if seen.setdefault(plain, label) != label:
-                note(f"{owner} has both {seen[plain]!a} and {label!a}; they are kept apart")
+                warn(f"{owner} has both {seen[plain]!a} and {label!a}; they are kept apart")
                 return
 
 

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 import xarray as xr
 
-from trilode.io.reading import listing
-from trilode.io.tables.cells import Kind, read_cells
+from trilode.io.tables.cells import ColumnType, read_cells
 from trilode.io.tables.keys import annotates
-from trilode.io.tables.labels import EMPTY, Axis, joined, joined_in_order, note_near_twins
+from trilode.io.tables.labels import EMPTY, Axis, joined, joined_in_order, warn_of_near_twins
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import are_times
 from trilode.model.arrays import Array, Indices, group_means
 from trilode.model.data import MISSING_CODE, Layout, check_shape, shape_text
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import listing
 
 VARIABLE = "variable"
 """The axis that several columns of values make."""
@@ -27,7 +27,7 @@ _SPARSE = 100  # cells for each one that the table gives
 
 def fold(
     table: Table,
-    kinds: Sequence[Kind],
+    kinds: Sequence[ColumnType],
     groups: list[list[int]],
     values: list[int] | None,
     average: bool,
@@ -46,7 +46,7 @@ def fold(
     if values is None:
         values = [i for i in rest if kinds[i] != "text"] or rest
     if unused := [table.header[i] for i in rest if i not in values and not average]:
-        note(f"left out {listing(unused)}: neither an axis nor the values")
+        warn(f"left out {listing(unused)}: neither an axis nor the values")
 
     dims, shape = [axis.name for axis in axes], [len(axis) for axis in axes]
     if len(values) > 1:
@@ -82,7 +82,7 @@ def _axis(table: Table, group: list[int], keys: list[int]) -> Axis:
         axis = table.axis(i)
         if axis.codes.min() == EMPTY:
             raise TrilodeError(f"{table.place(int(axis.codes.argmin()))}: {axis.name!r} is empty")
-        note_near_twins(axis.name, axis.labels)
+        warn_of_near_twins(axis.name, axis.labels)
         others = [table.axis(other) for other in keys if other != i]
         parts.append(axis.typed(exactly=True) if first else axis.in_order(others))
     return joined(parts) if first else joined_in_order(parts)
@@ -126,7 +126,7 @@ def _dense(
     repeats = len(cells) - int(np.count_nonzero(seen))
     if not columns:
         if repeats:
-            note(f"{repeats:,} rows repeat an earlier one, and count once")
+            warn(f"{repeats:,} rows repeat an earlier one, and count once")
         return seen, {}
     values, attrs = read_cells(table, columns)
     if repeats and (attrs or not average):

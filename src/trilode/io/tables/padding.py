@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 import xarray as xr
 
-from trilode.io.tables.cells import Kind, as_text, sample_cells, sample_numbers, spread_over
+from trilode.io.tables.cells import ColumnType, as_text, sample_cells, sample_numbers, spread_over
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
 from trilode.model.arrays import Mask
 from trilode.model.data import MISSING_CODE
-from trilode.model.errors import note, tell
+from trilode.model.errors import log_info, warn
 from trilode.prepare.missing import without_symbols
 
 _SIGN = re.compile(r"(?i)[^\w\s?]+|\W?(pad|padding|void|eos)\W?")
@@ -23,7 +23,7 @@ _SAMPLE_ROWS, _SAMPLE_COLUMNS = 500, 12
 _FEW_STATES = 32
 
 
-def without_padding(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> Table:
+def without_padding(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> Table:
     """Empty the cells with a sign, or a code such as -1, that no series has between two values."""
     rows = spread_over(len(table), _SAMPLE_ROWS)
     at_ends = sample_cells(table, [columns[-1], columns[0]], rows).drop_nulls()
@@ -32,14 +32,16 @@ def without_padding(table: Table, kinds: Sequence[Kind], columns: Sequence[int])
         symbols = [symbol for symbol in symbols if symbol not in _GAPS_AMONG_NUMBERS]
     for symbol in symbols:
         if _may_pad(table, columns, symbol) and _only_at_ends(_marks(table, columns, symbol)):
-            _say_padding(symbol)
+            _warn_of_padding(symbol)
             cleared = list(table.columns)
             for i, (own, _) in zip(columns, _marks(table, columns, symbol), strict=True):
                 cleared[i] = cleared[i].set(pl.Series(own), None)
             table = replace(table, columns=cleared)
     states = "0" in symbols and len(symbols) <= _FEW_STATES
     if states and _only_at_ends(_marks(table, columns, "0"), may_lead=False):
-        tell("0 only ever ends a series; if it is padding and no state, add `--prepare missing=0`")
+        log_info(
+            "0 only ever ends a series; if it is padding and no state, add `--prepare missing=0`"
+        )
     return table
 
 
@@ -51,13 +53,13 @@ def without_padding_symbols(data: xr.DataArray) -> xr.DataArray:
     for sign in signs if len(signs) < len(alphabet) else ():
         code, times = alphabet.index(sign), np.moveaxis(data.to_numpy(), -1, 0)
         if _only_at_ends((cells == code, cells != MISSING_CODE) for cells in times):
-            _say_padding(sign)
+            _warn_of_padding(sign)
             padding.append(sign)
     return without_symbols(data, padding) if padding else data
 
 
-def _say_padding(symbol: str) -> None:
-    note(f"{symbol!r} only pads the ends of the series, so those cells are missing")
+def _warn_of_padding(symbol: str) -> None:
+    warn(f"{symbol!r} only pads the ends of the series, so those cells are missing")
 
 
 def _may_pad(table: Table, columns: Sequence[int], symbol: str) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import Reading, axis_groups, find, listing, position, positions
+from trilode.io.reading import ReadOptions, axis_groups, positions
 from trilode.io.tables.cells import read_cells, survey
 from trilode.io.tables.design import from_indicators
 from trilode.io.tables.labels import (
@@ -18,7 +18,7 @@ from trilode.io.tables.labels import (
     joined,
     joined_in_order,
     label_texts,
-    note_near_twins,
+    warn_of_near_twins,
 )
 from trilode.io.tables.side_columns import by_name
 from trilode.io.tables.side_rows import without_side_rows
@@ -29,7 +29,8 @@ from trilode.io.tables.wide import has_row_names, matrix, row_coordinates
 from trilode.model.arrays import Indices, group_means
 from trilode.model.blocks import Blocks
 from trilode.model.data import DIMS, MISSING_CODE, Layout, check_shape
-from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.errors import TrilodeError, log_info, warn
+from trilode.model.names import find, listing, position
 
 SAMPLE = "sample"
 """The factor that tells all samples apart."""
@@ -39,7 +40,7 @@ _REPLICATE = re.compile(_NUMBERED.format("rep|replicate|batch|lane|run"), re.IGN
 _SUBJECT = re.compile(_NUMBERED.format("individual|subject|patient|donor|animal"), re.IGNORECASE)
 
 
-def with_sheet(table: Table, sheet: Table, reading: Reading) -> xr.DataArray:
+def with_sheet(table: Table, sheet: Table, reading: ReadOptions) -> xr.DataArray:
     """A wide table, and a sheet with a row for each of its samples, be they columns or rows."""
     key, places = _matched(sheet, table.header)
     known, in_rows = table.header, False
@@ -61,7 +62,7 @@ def with_sheet(table: Table, sheet: Table, reading: Reading) -> xr.DataArray:
         raise TrilodeError(f"the sample {twice[0]!r} stands twice in the table or sheet")
     if not present.all():
         lacking = sheet.axis(key).per_row()[~present].tolist()
-        note(f"the table lacks these samples of the sheet: {listing(lacking, 6)}")
+        warn(f"the table lacks these samples of the sheet: {listing(lacking, 6)}")
     data = _samples_in_rows(table, chosen) if in_rows else _samples_in_columns(table, chosen)
     data = data.assign_coords({SAMPLE: np.array([known[i] for i in chosen], object)})
     ignored = {key, *positions(reading.ignore, sheet.header, "factor", ",")}
@@ -101,7 +102,7 @@ def _samples_in_columns(table: Table, chosen: list[int]) -> xr.DataArray:
     beside = {*by_name(table, kinds, range(named, len(kinds)), named)}
     beside = {i for i in others if i in beside or kinds[i] == "text"}
     if unlisted := [table.header[i] for i in others if i not in beside]:
-        note(f"left out {len(unlisted)} columns that the sheet lacks: {listing(unlisted, 6)}")
+        warn(f"left out {len(unlisted)} columns that the sheet lacks: {listing(unlisted, 6)}")
     if named:
         table, _ = without_side_rows(table, kinds, chosen)
     name, coords = row_coordinates(table, named, sorted(beside))
@@ -110,9 +111,9 @@ def _samples_in_columns(table: Table, chosen: list[int]) -> xr.DataArray:
 
 
 def _samples_in_rows(table: Table, chosen: list[int]) -> xr.DataArray:
-    tell("the sheet names the table's rows, so those are the samples")
+    log_info("the sheet names the table's rows, so those are the samples")
     if unlisted := np.delete(table.axis(0).per_row(), chosen).tolist():
-        note(f"left out {len(unlisted)} rows that the sheet lacks: {listing(unlisted, 6)}")
+        warn(f"left out {len(unlisted)} rows that the sheet lacks: {listing(unlisted, 6)}")
     table = table.where(np.isin(np.arange(len(table)), chosen))
     data = matrix(table, survey(table), named=True)
     if "alphabet" in data.coords:
@@ -123,7 +124,7 @@ def _samples_in_rows(table: Table, chosen: list[int]) -> xr.DataArray:
     return Layout(values.shape, (DIMS[0], SAMPLE), coords, layout.attrs).holding(values)
 
 
-def with_levels(table: Table, reading: Reading) -> xr.DataArray:
+def with_levels(table: Table, reading: ReadOptions) -> xr.DataArray:
     """Read a table whose header has several levels, each a factor of the columns."""
     first = len(table.index)
     name, coords = row_coordinates(table, first > 0, range(1, first))
@@ -138,14 +139,14 @@ def level_names(names: Sequence[object]) -> list[str]:
     return [str(name or default) for name, default in zip(names, defaults, strict=True)]
 
 
-def by_levels(data: xr.DataArray, levels: Sequence[Axis], reading: Reading) -> xr.DataArray:
+def by_levels(data: xr.DataArray, levels: Sequence[Axis], reading: ReadOptions) -> xr.DataArray:
     """This is `by_factors`, but two levels of a header are the two axes, in their order."""
     if len(levels) == 2 and not (reading.axes or reading.select or reading.ignore):
-        reading = Reading(axes=tuple(level.name for level in levels))
+        reading = ReadOptions(axes=tuple(level.name for level in levels))
     return by_factors(data, levels, reading)
 
 
-def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
+def with_two_headers(table: Table, reading: ReadOptions) -> xr.DataArray | None:
     """If a row of times, say, stands under a header that repeats the conditions."""
     upper = table.header[1:]
     if len(table) < 2 or len(set(upper)) == len(upper) or not upper[0]:
@@ -171,7 +172,7 @@ def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
     return by_factors(data, list(map(Axis.of, levels, (upper, lower))), reading)
 
 
-def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: Reading) -> xr.DataArray:
+def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions) -> xr.DataArray:
     """Rows x samples as rows x conditions x times. Samples with the same labels are averaged.
 
     It follows the `axes`, `select` and `ignore` of the reading.
@@ -204,7 +205,7 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: Reading) ->
         for group in groups
     ]
     if not reading.axes:
-        tell(
+        log_info(
             f"the axes are {listing([rows, *(a.name for a in axes)])}; "
             f"--axes can use {listing(names)}"
         )
@@ -241,10 +242,10 @@ def _usual_groups(factors: list[Axis]) -> list[list[Axis]]:
 
 def _labelled(factor: Axis) -> Axis:
     """With a label of their own for the samples that have none."""
-    note_near_twins(factor.name, factor.labels)
+    warn_of_near_twins(factor.name, factor.labels)
     if factor.codes.min() != EMPTY:
         return factor
-    note(f"{np.count_nonzero(factor.codes == EMPTY)} samples have no {factor.name}, shown as '-'")
+    warn(f"{np.count_nonzero(factor.codes == EMPTY)} samples have no {factor.name}, shown as '-'")
     return Axis(
         factor.name, factor.codes % (len(factor) + 1), np.array([*factor.texts, "-"], object)
     )
@@ -265,14 +266,14 @@ def _arranged(data: xr.DataArray, axes: list[Axis], mixed: list[str]) -> xr.Data
     else:
         fewest = counts[counts > 0].min()
         each = f"{fewest} to " * int(fewest < counts.max()) + str(counts.max())
-        note(
+        warn(
             f"averaged the replicates ({each} samples each)"
             f"{f', which differ in {listing(mixed)}' * bool(mixed)}; "
             f"--axes {before.dims[0]},{SAMPLE} keeps them"
         )
         values = np.ascontiguousarray(group_means(data.to_numpy().T, slots, len(counts)).T)
     if absent := int(np.count_nonzero(counts == 0)):
-        tell(f"{absent} of the {len(counts)} pairs have no sample, so their cells are missing")
+        log_info(f"{absent} of the {len(counts)} pairs have no sample, so their cells are missing")
     dims = (before.dims[0], *(axis.name for axis in axes))
     if len(set(dims)) < len(dims):
         raise TrilodeError(f"two axes would have the same name ({listing(dims)}); rename a column")

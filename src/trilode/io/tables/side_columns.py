@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trilode.io.tables.cells import Kind, sample_numbers, sample_texts, spread_over
+from trilode.io.tables.cells import ColumnType, sample_numbers, sample_texts, spread_over
 from trilode.io.tables.series import AT_EACH_END, Series
 from trilode.io.tables.table import Table, is_identifier
 from trilode.model.arrays import Floats
@@ -30,7 +30,9 @@ _ENOUGH_ROWS, _ENOUGH_COLUMNS = 8, 3
 _OTHER_SCALE = 10
 
 
-def by_name(table: Table, kinds: Sequence[Kind], columns: Sequence[int], named: bool) -> list[int]:
+def by_name(
+    table: Table, kinds: Sequence[ColumnType], columns: Sequence[int], named: bool
+) -> list[int]:
     """Find the columns whose names say that they are no measurements.
 
     A name such as `length` says so only beside a chromosome, or where the rows are genes.
@@ -53,7 +55,11 @@ def is_label(name: str) -> bool:
 
 
 def covariates(
-    table: Table, kinds: Sequence[Kind], columns: Sequence[int], named: bool, series: Series | None
+    table: Table,
+    kinds: Sequence[ColumnType],
+    columns: Sequence[int],
+    named: bool,
+    series: Series | None,
 ) -> list[int]:
     """Find the columns before and after a series that are not part of it.
 
@@ -86,7 +92,7 @@ def covariates(
     return [i for i, values in pairs if kinds[i] == "text" or _are_unlike(values, theirs)]
 
 
-def unnamed_id(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> list[int]:
+def unnamed_id(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
     """Find distinct whole numbers before, or after, far smaller columns that share one scale."""
     numbers = [i for i in columns if kinds[i] != "text"]
     if len(numbers) <= _ENOUGH_COLUMNS or len(table) < _ENOUGH_ROWS:
@@ -97,7 +103,7 @@ def unnamed_id(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> l
     return []
 
 
-def descriptions(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> list[int]:
+def descriptions(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
     """Find the text that is no feature: what stands beside a matrix of numbers, and free text."""
     texts = [i for i in columns if kinds[i] == "text"]
     numbers = [i for i in columns if kinds[i] in ("whole", "real")]
@@ -125,7 +131,7 @@ def _are_states(numbers: Floats) -> bool:
     return len(distinct) <= MOST_CATEGORIES < numbers.size / 4 and not (distinct % 1).any()
 
 
-def _is_whole(table: Table, kinds: Sequence[Kind], column: int) -> bool:
+def _is_whole(table: Table, kinds: Sequence[ColumnType], column: int) -> bool:
     numbers = sample_numbers(table, [column], spread_over(len(table), _SAMPLE_ROWS))
     return kinds[column] != "text" and not np.nansum(numbers % 1)
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from trilode.io.reading import listing
-from trilode.io.tables.cells import Kind, as_text, sample_numbers, sample_texts, spread_over
+from trilode.io.tables.cells import ColumnType, as_text, sample_numbers, sample_texts, spread_over
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
 from trilode.model.arrays import Array, Mask
-from trilode.model.errors import note, tell
+from trilode.model.errors import log_info, warn
+from trilode.model.names import listing
 
 _DESIGN = re.compile(
     r"(?i)(time.?point|time|hour|minute|day|week|month|year|dose|batch|replicate|group|class|label|"
@@ -30,7 +30,7 @@ _ENOUGH_CELLS = 32
 
 
 def without_side_rows(
-    table: Table, kinds: Sequence[Kind], columns: Sequence[int]
+    table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]
 ) -> tuple[Table, Table | None]:
     """Split a table with named rows into its data and the rows that describe its columns."""
     numeric = [i for i in columns if kinds[i] in ("whole", "real")]
@@ -50,10 +50,10 @@ def without_side_rows(
             describing[row] = True
     summaries = _uncounted(names)
     if summaries.any():
-        note(f"left out the counter's summary rows: {listing(names.filter(summaries).to_list())}")
+        warn(f"left out the counter's summary rows: {listing(names.filter(summaries).to_list())}")
     if describing.any():
         shown = listing(names.filter(describing).to_list())
-        (tell if declared else note)(
+        (log_info if declared else warn)(
             f"kept beside the data, as a description of the columns: {shown}"
         )
     if not (summaries | describing).any():

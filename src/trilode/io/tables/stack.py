@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trilode.io.files import about
-from trilode.io.reading import Reading, find
+from trilode.io.reading import ReadOptions
 from trilode.io.tables import durations
 from trilode.io.tables.cells import survey
 from trilode.io.tables.labels import Axis, label_texts
@@ -23,11 +22,12 @@ from trilode.model.data import (
     check_shape,
     natural_order,
 )
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.names import find
 
 
-def stacked(
-    tables: Mapping[str, Table], noun: str, reading: Reading, named: bool = False
+def stack_tables(
+    tables: Mapping[str, Table], noun: str, reading: ReadOptions, named: bool = False
 ) -> xr.DataArray:
     """Rows and columns are matched by name. `noun` is what a message calls one table."""
     # Names such as "30 min" and "2 h" are times, whatever else the parts are called.
@@ -101,7 +101,7 @@ def _union(layouts: Mapping[str, Layout], axis: int, noun: str) -> tuple[Array, 
                 f"others'; give them the same distinct names, or --ignore that {noun}"
             )
     if lacking := [title for title, index in texts.items() if len(index) < len(union)]:
-        note(
+        warn(
             f"{noun} {lacking[0]!r} lacks some {DIMS[axis]}s of the others; those cells are missing"
         )
     merged = Axis("", np.arange(len(union)), union.to_numpy(object)).typed(exactly=True)

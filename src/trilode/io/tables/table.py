@@ -8,12 +8,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from trilode.io.reading import listing, position
 from trilode.io.tables.formulas import means_missing, unescape
 from trilode.io.tables.labels import Axis, factorise
 from trilode.model.arrays import Indices, Mask
-from trilode.model.errors import TrilodeError, note
-from trilode.model.names import normal_form
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import listing, normal_form, position
 
 HEAD_ROWS = 60
 """How far down the header may stand."""
@@ -63,7 +62,7 @@ class Table:
         # Under a header that repeats its names, such a row is a second header.
         distinct = all(header[1:]) and len(set(header)) == len(header)
         if distinct and not blank.all() and _gives_units(columns, first):
-            note("left out the row under the header, as it has no name and no number")
+            warn("left out the row under the header, as it has no name and no number")
             blank[first] = True
         if blank.all():
             raise TrilodeError("the table has a header but no rows")
@@ -78,7 +77,7 @@ class Table:
         count = len(self)
         while count > 1 and _is_footer(self.columns, count - 1):
             count -= 1
-            note(f"left out the last row, {self.columns[0][count]!r:.60}, as a total or a footnote")
+            warn(f"left out the last row, {self.columns[0][count]!r:.60}, as a total or a footnote")
         if count == len(self):
             return self
         return replace(
@@ -177,12 +176,12 @@ def find_header(rows: list[list[str]], width: int) -> tuple[list[str], int]:
         at -= 1  # merged cells above a row that repeats its names
     header, body = rows[at], rows[at + 1 :]
     if _is_data(header, body):
-        note("the table has no header, so its columns are named by number")
+        warn("the table has no header, so its columns are named by number")
         return [f"column{i + 1}" for i in range(width)], at
     if all(map(is_number, header)) and header not in (
         [str(n + i) for i in range(width)] for n in (0, 1)
     ):
-        note(f"took the first row ({listing(header, 3)}) for the header; if it is data, add one")
+        warn(f"took the first row ({listing(header, 3)}) for the header; if it is data, add one")
     if len(header) == width - 1 and any(row[-1] for row in body):
         header = ["", *header]  # R leaves out the corner above the row names
     return (header + [""] * width)[:width], at + 1

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trilode.io.reading import listing
 from trilode.io.tables import dates, durations
 from trilode.model.arrays import Array, Indices
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import listing
 
 _TIME_WORDS = (
     r"time(point|stamp)?s?|t|age|date(time)?|(sec|second|min|minute|hour|day|week|month|"
@@ -60,7 +60,7 @@ def time_keys(name: str, texts: Sequence[str]) -> Array | None:
             return np.array(keys)
     if _agree([alike[0] for alike in readings]):
         return np.array(readings[0][0])
-    note(f"{name} keeps the file's order, as {listing(texts, 4)} can be read in two ways")
+    warn(f"{name} keeps the file's order, as {listing(texts, 4)} can be read in two ways")
     return None
 
 
@@ -72,11 +72,11 @@ def _among_days(name: str, texts: Sequence[str], readings: list[Array]) -> Array
         "month first"
     )
     if any(map(_ascends, readings)):
-        note(f"{doubt}, so the dates stay text, in the file's order")
+        warn(f"{doubt}, so the dates stay text, in the file's order")
         return None
     if not _agree(readings):
         raise TrilodeError(f"{doubt}; write dates like 2024-12-31")
-    note(f"{doubt}, so the dates stay text")
+    warn(f"{doubt}, so the dates stay text")
     return readings[0]
 
 

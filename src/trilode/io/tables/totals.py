@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import listing
 from trilode.io.tables.cells import spread_over
 from trilode.model.arrays import Floats
 from trilode.model.data import Layout, decimals_of
-from trilode.model.errors import note
-from trilode.model.names import free_name
+from trilode.model.errors import warn
+from trilode.model.names import free_name, listing
 
 _SUMMARIES: dict[str, list[Callable[..., Any]]] = {
     "totals?|sum|all|overall": [np.nansum, np.nanmean],
@@ -45,7 +44,7 @@ def without_totals(data: xr.DataArray) -> xr.DataArray:
             name = free_name(labels[i], map(str, (*data.coords, *data.dims)))
             data = data.assign_coords({name: (layout.dims[0], data.to_numpy()[:, i].copy())})
         data = data.isel({dim: np.delete(np.arange(len(labels)), found)})
-        note(
+        warn(
             f"{'kept beside the data' if beside else 'left out'}, as a summary of each other "
             f"{dim}: {listing(labels[found].tolist())}"
         )

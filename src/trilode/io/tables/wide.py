@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import Features, listing
+from trilode.io.reading import FeatureBins
 from trilode.io.tables import side_columns
 from trilode.io.tables.block import Block
 from trilode.io.tables.categories import (
@@ -17,7 +17,7 @@ from trilode.io.tables.categories import (
     measurements,
     read_categories,
 )
-from trilode.io.tables.cells import Kind, read_numbers, survey
+from trilode.io.tables.cells import ColumnType, read_numbers, survey
 from trilode.io.tables.labels import EMPTY, Axis
 from trilode.io.tables.padding import without_padding
 from trilode.io.tables.series import Series, series_among
@@ -27,15 +27,15 @@ from trilode.io.tables.times import is_time_name
 from trilode.io.tables.totals import without_totals
 from trilode.model.arrays import Array, Floats
 from trilode.model.data import DIMS, Layout, check_shape
-from trilode.model.errors import TrilodeError, note, tell
-from trilode.model.names import free_name
+from trilode.model.errors import TrilodeError, log_info, warn
+from trilode.model.names import free_name, listing
 from trilode.prepare.binning import BINS
 from trilode.prepare.categories import Edges
 
 Coords = dict[str, tuple[tuple[str, ...], Array]]
 
 
-def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
+def has_row_names(table: Table, kinds: Sequence[ColumnType]) -> bool:
     """Whether the first column names the rows."""
     if len(kinds) < 2 or not table.header[0] or table.index:
         return len(kinds) > 1
@@ -72,9 +72,9 @@ def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[s
         axis = table.axis(0)
         coords[name] = (name,), axis.per_row()
         if repeats := int(np.count_nonzero(axis.codes != EMPTY)) - len(axis):
-            note(f"{repeats:,} rows repeat an earlier name; `--prepare merge` averages them")
+            warn(f"{repeats:,} rows repeat an earlier name; `--prepare merge` averages them")
         if (empty := np.flatnonzero(axis.codes == EMPTY)).size:
-            note(f"{len(empty):,} rows have no name, the first at {table.place(int(empty[0]))}")
+            warn(f"{len(empty):,} rows have no name, the first at {table.place(int(empty[0]))}")
     for i in beside:
         title = table.header[i] or f"column{i + 1}"
         while title in (*coords, name, *DIMS, "alphabet"):
@@ -85,7 +85,7 @@ def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[s
 
 def matrix(
     table: Table,
-    kinds: Sequence[Kind],
+    kinds: Sequence[ColumnType],
     named: bool,
     ignored: Collection[int] = (),
     *,
@@ -111,10 +111,10 @@ def matrix(
         table, kinds = unpadded, survey(unpadded)
     beside = [] if chosen else _side_columns(table, kinds, columns, named, series)
     columns = sorted(set(columns) - set(beside))
-    _say_what_is_beside(table, kinds, beside)
+    _report_side_columns(table, kinds, beside)
     edges = None
     if any(kinds[i] == "text" for i in columns) and (edges := measurements(table, kinds, columns)):
-        note(
+        warn(
             f"the table mixes categories with numbers, so these get {BINS} bins each: "
             f"{listing(list(edges))}; to keep the numbers, --ignore the columns of text"
         )
@@ -125,7 +125,7 @@ def matrix(
     return data if chosen else without_totals(data)
 
 
-def _naming_column(table: Table, kinds: Sequence[Kind], columns: list[int]) -> int | None:
+def _naming_column(table: Table, kinds: Sequence[ColumnType], columns: list[int]) -> int | None:
     """Find a later column of distinct names, for a table whose first column has none."""
     texts = [i for i in columns if kinds[i] == "text" and is_identifier(table.header[i])]
     ids = [
@@ -138,7 +138,11 @@ def _naming_column(table: Table, kinds: Sequence[Kind], columns: list[int]) -> i
 
 
 def _side_columns(
-    table: Table, kinds: Sequence[Kind], columns: list[int], named: bool, series: Series | None
+    table: Table,
+    kinds: Sequence[ColumnType],
+    columns: list[int],
+    named: bool,
+    series: Series | None,
 ) -> list[int]:
     beside = set(side_columns.by_name(table, kinds, columns, named))
     rest = [i for i in columns if i not in beside]
@@ -148,18 +152,18 @@ def _side_columns(
     return sorted(beside)
 
 
-def _say_what_is_beside(table: Table, kinds: Sequence[Kind], beside: list[int]) -> None:
+def _report_side_columns(table: Table, kinds: Sequence[ColumnType], beside: list[int]) -> None:
     """Numbers could have been data, so they get a warning."""
     names = [table.header[i] for i in beside]
     said = f"kept beside the data, as a description of the rows: {listing(names)}"
     if any(kinds[i] != "text" and not side_columns.is_label(table.header[i]) for i in beside):
-        note(f"{said}; --value FIRST:LAST chooses the columns of data")
+        warn(f"{said}; --value FIRST:LAST chooses the columns of data")
     elif beside:
-        tell(said)
+        log_info(said)
 
 
 def features(
-    table: Table, kinds: Sequence[Kind], ignored: Collection[int], known: Features | None
+    table: Table, kinds: Sequence[ColumnType], ignored: Collection[int], known: FeatureBins | None
 ) -> xr.DataArray:
     """Every column is a feature, unless it identifies the rows. Or only those `known` are."""
     columns = [i for i in range(len(table.index), len(kinds)) if i not in ignored]
@@ -168,7 +172,9 @@ def features(
         spelt = dict(zip(columns, known, strict=True))  # they are found in any letter case
         table = replace(table, header=[spelt.get(i, own) for i, own in enumerate(table.header)])
     elif aside := identifiers(table, kinds, columns):
-        tell(f"set aside, as they identify the rows: {listing([table.header[i] for i in aside])}")
+        log_info(
+            f"set aside, as they identify the rows: {listing([table.header[i] for i in aside])}"
+        )
         columns = [i for i in columns if i not in aside]
     if not columns:
         raise TrilodeError("no column is left as a feature: each is ignored or identifies the rows")
@@ -185,7 +191,9 @@ def features(
     if known:
         return _assembled(table, named, columns, {k: v for k, v in known.items() if v is not None})
     if edges := measurements(table, kinds, columns):
-        tell(f"these columns of numbers get {BINS} bins of equal frequency: {listing(list(edges))}")
+        log_info(
+            f"these columns of numbers get {BINS} bins of equal frequency: {listing(list(edges))}"
+        )
     return _assembled(table, named, columns, edges)
 
 
@@ -208,7 +216,7 @@ def _assembled(
     )
     coords[DIMS[1]] = (DIMS[1],), header.typed(exactly=True).labels
     if len(set(header.labels)) < len(header):
-        note("some columns have the same name; if a second header tells them apart, use --samples")
+        warn("some columns have the same name; if a second header tells them apart, use --samples")
     attrs: dict[str, Any] = {}
     if edges is None:
         values = read_numbers(table, columns) if numbers is None else numbers

@@ -7,10 +7,10 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from trilode.io.files import about, check_archive, refusing_damage
-from trilode.io.tables.cells import note_sheet_errors
+from trilode.io.files import check_archive
+from trilode.io.tables.cells import warn_of_sheet_errors
 from trilode.io.tables.table import HEAD_ROWS, NoRowsError, Table, find_header
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, about, refusing_damage
 
 # It logs a warning for each empty column, which Python prints if there is no handler.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -22,7 +22,7 @@ class Workbook:
         with refusing_damage("workbook"):
             self._reader = fastexcel.read_excel(path)
             if path.suffix.lower() in (".xlsx", ".xlsm"):
-                _note_errors(path)
+                _warn_of_errors(path)
         self._heads = {name: self._head(name) for name in self._reader.sheet_names}
         self.sheets = [name for name, head in self._heads.items() if head]
         """Those that are not empty."""
@@ -63,9 +63,9 @@ def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(rounded, texts)
 
 
-def _note_errors(path: Path) -> None:
+def _warn_of_errors(path: Path) -> None:
     """The library reads a cell such as #DIV/0! as an empty one, and says nothing."""
     with zipfile.ZipFile(path) as book:
         sheets = (book.read(name) for name in book.namelist() if name.startswith("xl/worksheets/"))
         if count := sum(sheet.count(b' t="e"') for sheet in sheets):
-            note_sheet_errors(count)
+            warn_of_sheet_errors(count)

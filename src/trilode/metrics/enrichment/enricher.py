@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from trilode.io.go.annotations import Annotations
-from trilode.io.go.obo import Ontology
 from trilode.metrics.enrichment import terms as propagation
 from trilode.metrics.enrichment.names import UNNAMED, population
-from trilode.metrics.scoring import Scoring
+from trilode.metrics.settings import ScoreSettings
 from trilode.metrics.tails import Hypergeometric, benjamini_hochberg
 from trilode.model.arrays import Floats, Indices, concatenated_ranges
 from trilode.model.errors import SettingError, TrilodeError
+from trilode.model.ontology import Annotations, Ontology
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Enricher:
         names: Mapping[str, list[str]],
         annotations: Annotations,
         ontology: Ontology | None,
-        scoring: Scoring,
+        scoring: ScoreSettings,
     ) -> None:
         """`names` has one or more columns that may name the gene of each row."""
         if ontology is None and annotations.format == "GAF":
@@ -105,7 +104,7 @@ class Enricher:
         ]
 
 
-def _with_evidence(annotations: Annotations, scoring: Scoring) -> pl.DataFrame:
+def _with_evidence(annotations: Annotations, scoring: ScoreSettings) -> pl.DataFrame:
     pairs = annotations.pairs
     for field, codes in (
         ("evidence", scoring.evidence),

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from trilode.io.go.annotations import Annotations
-from trilode.io.reading import listing
 from trilode.model.arrays import Indices
-from trilode.model.errors import TrilodeError, note, tell
-from trilode.model.names import names_no_gene
+from trilode.model.errors import TrilodeError, log_info, warn
+from trilode.model.names import listing, names_no_gene
+from trilode.model.ontology import Annotations
 
 UNNAMED = -1
 _LEAST_MATCHED = 0.05
@@ -62,7 +61,7 @@ def population(columns: Mapping[str, list[str]], annotations: Annotations) -> Po
     said = f"{len(known):,} of {size:,} genes (by {column}) match {annotations.file}"
     said += f"; not {listing(examples)}" * bool(examples)
     said += f"; {ambiguous:,} of those names fit several genes" * bool(ambiguous)
-    (note if 2 * len(known) < size else tell)(said)
+    (warn if 2 * len(known) < size else log_info)(said)
     report = {"names": column, "population": size, "matched": len(known), "ambiguous": ambiguous}
     of_rows = rows.select(numbers).to_series().to_numpy()
     return Population(of_rows, size, known, report | {"unmatched_examples": examples})

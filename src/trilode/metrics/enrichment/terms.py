@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from trilode.io.go.obo import Ontology
-from trilode.io.reading import listing
-from trilode.model.errors import SettingError, TrilodeError, note, suggest
+from trilode.model.errors import SettingError, TrilodeError, suggest, warn
+from trilode.model.names import listing
+from trilode.model.ontology import Ontology
 
 _MOST_RENAMINGS = 10
 
@@ -40,7 +40,7 @@ def in_release(pairs: pl.DataFrame, ontology: Ontology) -> tuple[pl.DataFrame, d
             f"{listing(lost['term'].sort().to_list(), 3)}; is it the right ontology?"
         )
     if any(counts.values()):
-        note(
+        warn(
             f"the annotations are for another release than {ontology.file}: {counts['renamed']} "
             f"terms took their new ids; {obsolete} obsolete and {counts['unknown']} unknown ones "
             "are left out"

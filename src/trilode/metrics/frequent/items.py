@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trilode.io.reading import listing
 from trilode.metrics.frequent import kernels
 from trilode.model.arrays import Array, Indices, Mask
 from trilode.model.data import Layout
-from trilode.model.errors import tell
+from trilode.model.errors import log_info
+from trilode.model.names import listing
 from trilode.prepare.categories import as_categories
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class Items:
         for title in own.keys() & place.keys():
             cells[:, place[title]] = numbers[self.cells[:, own[title]]]
         if new := [f"{name[0]}={name[1]}" for name in self.names if name not in number]:
-            tell(f"these values are new, and cast no vote: {listing(new, 8)}")
+            log_info(f"these values are new, and cast no vote: {listing(new, 8)}")
         return Items(cells, np.array([place[column] for column, _ in names]), names)
 
 

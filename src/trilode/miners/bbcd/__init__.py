@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
-from trilode.io.files import about
-from trilode.io.reading import Names, listing
 from trilode.miners.method import Findings, Method
 from trilode.model.arrays import Array, Indices
 from trilode.model.chains import EMPTY, MAX_MATRIX_ENTRIES, step_codes
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
-from trilode.model.errors import SettingError, TrilodeError, tell
-from trilode.model.settings import AnyCase, Count, Number, Whole
+from trilode.model.errors import SettingError, TrilodeError, about, log_info
+from trilode.model.names import listing
+from trilode.model.settings import AnyCase, Count, Names, Number, Whole
 from trilode.model.solution import Solution
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ def _name_of(source: Any) -> str | None:
     return None if source is None else f"({type(source).__name__})"
 
 
-Source = Annotated[Any, PlainSerializer(_name_of, when_used="json")]
+DataOrFile = Annotated[Any, PlainSerializer(_name_of, when_used="json")]
 _Zero = Annotated[
     bool | tuple[str, ...] | None,
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
@@ -62,10 +61,12 @@ class BBCDMethod(Method):
     zero: _Zero = Field(
         None, description="Variables whose zero means state 0; those that are volumes by default."
     )
-    prior: Source = Field(
+    prior: DataOrFile = Field(
         None, description="Expected series, one for each observed: data or a file."
     )
-    wells: Source = Field(None, description="A table of SAGD well parameters, to make the prior.")
+    wells: DataOrFile = Field(
+        None, description="A table of SAGD well parameters, to make the prior."
+    )
     sig: Annotated[Number, Field(ge=0, le=1000)] = Field(
         1.0, description="How many observed steps a prior step counts for."
     )
@@ -110,7 +111,7 @@ class BBCDMethod(Method):
         if len(rows) < len(data):
             names, lost = Layout.of(data).labels(0), np.flatnonzero(~seen.any(axis=1))
             short = listing(list(lost if names is None else names[lost]), 5)
-            tell(f"too short to have a step, and so in no group: {short}")
+            log_info(f"too short to have a step, and so in no group: {short}")
         weights = np.array([1.0, self.sig][: len(codes)])
         if self.strategy == "improved":
             # A step that counted twice would seem a pattern of its own, and get its own block.

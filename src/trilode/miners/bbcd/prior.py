@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trilode.io.reading import Reading, listing
+from trilode.io.reading import ReadOptions
 from trilode.io.sources import load_alike
 from trilode.miners.bbcd.states import Coding, on_calendar, variable_names
 from trilode.model.arrays import Array, Indices
 from trilode.model.data import MISSING_CODE, ORIGIN, Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import listing
 from trilode.model.solution import plain_labels
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _UNLIKE = 4.0  # a barrel is a sixth of a cubic metre
 
 
 def read_prior(source: Any, data: xr.DataArray, align: bool) -> xr.DataArray:
-    return load_alike(source, Reading(), data.encoding.get(ORIGIN, {}) | {"aligned": align})
+    return load_alike(source, ReadOptions(), data.encoding.get(ORIGIN, {}) | {"aligned": align})
 
 
 def steam_and_oil(data: xr.DataArray) -> list[str]:
@@ -46,7 +47,7 @@ def sagd_prior(wells: Any, data: xr.DataArray) -> xr.DataArray:
         if (observed > 0).any():
             ratio = np.median(observed[observed > 0]) / np.median(modelled[modelled > 0])
             if not 1 / _UNLIKE < ratio < _UNLIKE:
-                note(f"{name} is {ratio:.2g} times the model's; it must be in m3 a month")
+                warn(f"{name} is {ratio:.2g} times the model's; it must be in m3 a month")
     return prior
 
 

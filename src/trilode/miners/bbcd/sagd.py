@@ -12,11 +12,12 @@ import pandas as pd
 import xarray as xr
 from scipy.optimize import brentq
 
-from trilode.io.reading import Reading, find, listing
+from trilode.io.reading import ReadOptions
 from trilode.io.sources import load
 from trilode.model.arrays import Floats
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import find, listing
 
 MAX_MONTHS = 12_000
 _DAY = 86_400.0
@@ -65,7 +66,7 @@ def sagd_series(wells: Any, months: int) -> xr.DataArray:
         key = find("well", list(map(str, wells)))  # names may be numbers
         wells = wells if key is None else wells.set_index(wells.columns[key])
         wells = wells.rename_axis(index=None, columns=None)
-    table = load(wells, Reading(axes=("row", "column")))
+    table = load(wells, ReadOptions(axes=("row", "column")))
     layout = Layout.of(table)
     if layout.symbolic:
         raise TrilodeError("the table of wells needs one column of names, and numbers in the rest")
@@ -109,9 +110,9 @@ def _in_si(values: Floats, header: list[str], wells: Any) -> dict[str, Floats]:
     if (given["initial_saturation"] <= given["residual_saturation"]).any():
         raise TrilodeError("initial_saturation must be above residual_saturation")
     if unused:
-        note(f"these columns are not parameters of a well: {listing(unused)}")
+        warn(f"these columns are not parameters of a well: {listing(unused)}")
     if absent:
-        note(f"typical values stand in for {listing(list(absent))}")
+        warn(f"typical values stand in for {listing(list(absent))}")
     return given | {name: np.full(len(values), typical) for name, typical in absent.items()}
 
 

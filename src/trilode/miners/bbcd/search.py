@@ -7,7 +7,7 @@ import numpy as np
 from trilode.miners.bbcd import score
 from trilode.miners.bbcd.axis import GAIN, Axis
 from trilode.miners.bbcd.checkerboard import Checkerboard, Limits
-from trilode.miners.bbcd.faint import with_faint_groups
+from trilode.miners.bbcd.permutation_test import split_weak_groups
 from trilode.miners.bbcd.splitting import split
 from trilode.miners.bbcd.tallies import COLUMNS, ROWS, Steps, Tallies
 from trilode.model.arrays import Indices, renumbered
@@ -41,7 +41,7 @@ def best_checkerboard(steps: Steps, limits: Limits, seed: int) -> Checkerboard:
     assert best is not None
     if best.groups.any() or limits.most(ROWS, best.n_stages) == 1:
         return best
-    return with_faint_groups(steps, best, seed)
+    return split_weak_groups(steps, best, seed)
 
 
 def _sample_sizes(series: int, length: int) -> list[int]:

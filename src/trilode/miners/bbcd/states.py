@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trilode.io.reading import find, listing, position
 from trilode.model.arrays import Array, Floats
 from trilode.model.blocks import Blocks
 from trilode.model.chains import MAX_MATRIX_ENTRIES
 from trilode.model.data import MISSING_CODE, Layout, natural_order, numbers_as_symbols
-from trilode.model.errors import SettingError, TrilodeError, note, tell
+from trilode.model.errors import SettingError, TrilodeError, log_info, warn
+from trilode.model.names import find, listing, position
 from trilode.model.solution import Label, plain_labels
 from trilode.prepare.binning import bin_edges, bin_names
 
@@ -62,7 +62,7 @@ class Variable:
         table = np.array([*(known.get(s, MISSING_CODE) for s in alphabet), MISSING_CODE], np.int32)
         digits: Array = table[values]
         if (lost := np.unique(values[(digits < 0) & (values >= 0)])).size:
-            note(f"unknown states count as gaps: {listing([alphabet[code] for code in lost])}")
+            warn(f"unknown states count as gaps: {listing([alphabet[code] for code in lost])}")
         return digits
 
 
@@ -196,7 +196,7 @@ def _volumes(names: list[str], columns: list[Floats]) -> list[bool]:
         share = np.mean(values[running] <= 0) if running.any() else 0
         if volumes[number] and share > _MOST_HIDDEN:
             volumes[number] = False
-            tell(
+            log_info(
                 f"{names[number]} is zero in {share:.0%} of the active cells, so its zero is no "
                 "stop; the setting zero names the variables whose zero is"
             )

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
-from trilode.io.reading import listing
 from trilode.miners.method import Findings, Method
 from trilode.model.arrays import Indices, members_of
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.errors import TrilodeError, log_info, warn
+from trilode.model.names import listing
 from trilode.model.settings import Count, Number
 from trilode.model.solution import Solution
 from trilode.prepare.categories import EDGES, as_categories
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from trilode.metrics.frequent.items import Items
-    from trilode.miners.cpc.ballot import Ballot
+    from trilode.miners.cpc.vote_table import VoteTable
 
 MOST_CLUSTERS = 200
 
@@ -55,12 +55,12 @@ class CPCMethod(Method):
         items = Items.of(data)
         if not len(items):
             return Findings([], {})
-        ballot = self._ballot(items)
-        labels = ballot.labels(items)
+        vote_table = self._vote_table(items)
+        labels = vote_table.labels(items)
         sizes = np.bincount(labels + 1)[1:]
         by_size = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
         if len(by_size) < (self.n_clusters or 0):
-            note(f"the patterns give only {len(by_size)} of the {self.n_clusters} clusters")
+            warn(f"the patterns give only {len(by_size)} of the {self.n_clusters} clusters")
         members, others = members_of(labels), [np.arange(length) for length in data.shape[1:]]
         clusters = [
             Cluster(
@@ -69,14 +69,17 @@ class CPCMethod(Method):
             )
             for n, own in enumerate(by_size.tolist())
         ]
-        details = {"items": list(map(list, items.names)), "ballot": ballot.only(by_size).to_json()}
+        details = {
+            "items": list(map(list, items.names)),
+            "ballot": vote_table.only(by_size).to_json(),
+        }
         return Findings(clusters, details | {EDGES: data.attrs.get(EDGES, {})})
 
     @classmethod
     def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
         """Columns and values are matched by name. A value that is new casts no vote."""
         from trilode.metrics.frequent.items import Items, column_names
-        from trilode.miners.cpc.ballot import Ballot
+        from trilode.miners.cpc.vote_table import VoteTable
 
         if not len(solution):
             return np.full(len(data), -1)
@@ -94,12 +97,12 @@ class CPCMethod(Method):
                 "these rows have other bins than the mined ones; give the table itself"
             )
         items = Items.of(data).renamed(mined)
-        labels = Ballot.from_json(solution.details["ballot"]).labels(items)
+        labels = VoteTable.from_json(solution.details["ballot"]).labels(items)
         return np.where(labels < len(solution), labels, -1)
 
-    def _ballot(self, items: Items) -> Ballot:
-        from trilode.miners.cpc.ballot import Ballot
+    def _vote_table(self, items: Items) -> VoteTable:
         from trilode.miners.cpc.search import Search
+        from trilode.miners.cpc.vote_table import VoteTable
 
         rows, share = len(items.cells), self.min_support
         if share is not None and share >= 1:
@@ -107,17 +110,17 @@ class CPCMethod(Method):
         search = Search(items, share, self.max_patterns, self.seed)
         count = self.n_clusters or search.best_count(self.starts)
         if self.n_clusters is None:
-            tell(
+            log_info(
                 f"chose {count} cluster{'s' * (count > 1)}, as one more would explain too little "
                 "for what it costs; n_clusters sets another count"
             )
         tried = min(count, rows // 2)
         while tried > 1:
             if self.refine:
-                ballot = search.refined(tried, self.starts, self.normalise)
+                vote_table = search.refined(tried, self.starts, self.normalise)
             else:
-                ballot = search.plain(tried, self.starts, bool(self.normalise))
-            if ballot:
-                return ballot
+                vote_table = search.plain(tried, self.starts, bool(self.normalise))
+            if vote_table:
+                return vote_table
             tried -= max(1, tried // 10)  # too few patterns are apart, and each try is costly
-        return Ballot.of_one_cluster()
+        return VoteTable.of_one_cluster()

@@ -77,11 +77,11 @@ class Classes:
         return Classes(counts, sizes), fit
 
 
-def scores(cells: Array, votes: Floats, head_starts: Floats) -> Array:
+def scores(cells: Array, votes: Floats, intercepts: Floats) -> Array:
     """Rows x sets x classes."""
-    out = np.tile(head_starts.astype(np.float32).ravel(), (len(cells), 1))
+    out = np.tile(intercepts.astype(np.float32).ravel(), (len(cells), 1))
     _add_by_row(cells, votes.reshape(len(votes), -1).astype(np.float32), out)
-    return out.reshape(len(cells), *head_starts.shape)
+    return out.reshape(len(cells), *intercepts.shape)
 
 
 def shares_and_fits(scores: Array) -> tuple[Array, Array]:

@@ -8,9 +8,9 @@ import numpy as np
 from trilode.metrics.frequent.items import NO_ITEM, Items
 from trilode.metrics.frequent.patterns import frequent_patterns
 from trilode.miners.cpc import starts
-from trilode.miners.cpc.ballot import Ballot
 from trilode.miners.cpc.classes import Classes, scores, shares_and_fits
 from trilode.miners.cpc.steps import Steps
+from trilode.miners.cpc.vote_table import VoteTable
 from trilode.model.arrays import renumbered
 from trilode.model.errors import SettingError
 from trilode.runtime.streams import stream
@@ -35,25 +35,25 @@ class Search:
     max_patterns: int
     seed: int
 
-    def plain(self, count: int, n_starts: int, normalise: bool) -> Ballot | None:
+    def plain(self, count: int, n_starts: int, normalise: bool) -> VoteTable | None:
         """The four steps alone, from the least connected seeds. None if there are no seeds."""
         if not (started := self._started(self._sample(count), count, n_starts, thin=False)):
             return None
         steps, seed_sets = started
         owners, votes = starts.votes_from(steps, min(seed_sets, key=steps.connection), normalise)
-        head_starts = np.zeros(count)  # a row with no vote goes where most rows go
-        head_starts[np.bincount(steps.assigned(owners, votes, count)).argmax()] = 1e-12
+        intercepts = np.zeros(count)  # a row with no vote goes where most rows go
+        intercepts[np.bincount(steps.assigned(owners, votes, count)).argmax()] = 1e-12
         voting = votes > 0 if votes.any() else votes == 0
         table = np.eye(count)[owners] * votes[:, None]
-        return Ballot(steps.patterns.generators[voting], table[voting], head_starts)
+        return VoteTable(steps.patterns.generators[voting], table[voting], intercepts)
 
-    def refined(self, count: int, n_starts: int, normalise: bool | None) -> Ballot | None:
+    def refined(self, count: int, n_starts: int, normalise: bool | None) -> VoteTable | None:
         sample = self._sample(count)
         if not (best := self._best_classes(sample, count, n_starts, normalise)):
             return None
         classes = best[0].fitted(self.items, _LAST_ROUNDS)
-        votes, head_starts = classes.votes(self.items)
-        return Ballot(np.arange(len(self.items))[:, None], votes[:, 0], head_starts[0])
+        votes, intercepts = classes.votes(self.items)
+        return VoteTable(np.arange(len(self.items))[:, None], votes[:, 0], intercepts[0])
 
     def best_count(self, n_starts: int) -> int:
         """Each further cluster must make the rows likelier by more than it costs."""

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from trilode.miners.cube import Cube
 from trilode.miners.method import USUAL_COUNT, Method
 from trilode.model.cluster import Cluster
-from trilode.model.errors import SettingError, TrilodeError, note
+from trilode.model.errors import SettingError, TrilodeError, warn
 from trilode.model.settings import Count, Number, Share
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import report_progress
@@ -89,7 +89,7 @@ class TriGenMethod(Method):
                 break
         else:
             if self.cover and not self.n_clusters:
-                note(f"trigen stopped at {MOST_SEARCHES} searches, before every index was covered")
+                warn(f"trigen stopped at {MOST_SEARCHES} searches, before every index was covered")
         return sorted(clusters, key=lambda cluster: cluster.scores["fitness"] or 0)
 
     def _bounds(self, cube: Cube) -> np.ndarray[tuple[int, int], np.dtype[np.int64]]:

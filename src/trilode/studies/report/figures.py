@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from trilode.plots import style
-from trilode.studies import standings
+from trilode.studies.leaderboard import counted, intervals
 from trilode.studies.report.curves import Curve
 
 Marks = Mapping[str, Mapping[str, Any]]
@@ -56,8 +56,8 @@ def patterns(recovery: pd.DataFrame) -> Axes:
 
 
 def scores(curve: Curve, score: str, name: str, marks: Marks) -> Axes:
-    runs = standings.counted(curve.runs, [score])
-    ax = _lines(curve, standings.intervals(runs, ["method", "x"], score), marks)
+    runs = counted(curve.runs, [score])
+    ax = _lines(curve, intervals(runs, ["method", "x"], score), marks)
     ax.set_ylim(-0.03, 1.03)
     return style.finish(ax, curve.axis, name)
 

@@ -26,7 +26,7 @@ _VERSIONED = ("trilode", "numpy", "numba", "python")
 
 def html(results: Results) -> str:
     runs = results.table
-    marks = figures.marks([contender.name for contender in results.plan.contenders])
+    marks = figures.marks([method.name for method in results.plan.methods])
     counts = runs.drop_duplicates("run")["status"].value_counts()
     versions = {name: runs[name].dropna().unique() for name in _VERSIONED if name in runs}
     template = (resources.files(__package__) / "study.html").read_text("utf-8")

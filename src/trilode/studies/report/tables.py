@@ -6,7 +6,7 @@ import math
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from trilode.studies import standings
+from trilode.studies import leaderboard as standings
 from trilode.studies.headlines import KINDS
 from trilode.studies.record import FAILED, NOT_RUN
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trilode.io.cell_source import CellSource
 from trilode.metrics import triq
 from trilode.metrics.coherence import correlation, residues, slopes
 from trilode.metrics.coherence.best_fit import best_fits
 from trilode.metrics.gaps import gaps
 from trilode.metrics.row_levels import row_levels
-from trilode.metrics.scoring import Scoring
+from trilode.metrics.settings import ScoreSettings
 from trilode.metrics.tails import benjamini_hochberg
 from trilode.metrics.trisig import TriSig
 from trilode.model.arrays import Array, Box, Floats, Indices
+from trilode.model.cell_source import CellSource
 from trilode.model.cluster import Cluster
 from trilode.model.details import is_profile_group
 from trilode.model.errors import SettingError
@@ -37,10 +37,12 @@ _PAIRS_PER_DRAW = 2000
 _CELLS_PER_JOB = 2**16
 
 
-class Judge:
+class ClusterScorer:
     """Two axes are judged as genes x times, under one condition."""
 
-    def __init__(self, source: CellSource, scoring: Scoring, enricher: "Enricher | None") -> None:
+    def __init__(
+        self, source: CellSource, scoring: ScoreSettings, enricher: "Enricher | None"
+    ) -> None:
         """Chance is judged on the source's sample, which is all of data in memory."""
         self._source, values = source, source.sample
         self._flat = values.ndim == 2

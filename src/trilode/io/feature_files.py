@@ -4,89 +4,28 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trilode.io.files import about, ending_of, expanded, read_text
+from trilode.io.files import ending_of, expand_home, read_text
 from trilode.io.formats import read_solution
-from trilode.io.reading import find
 from trilode.io.tables.formulas import unescape
-from trilode.model.arrays import Array, Floats, Indices
-from trilode.model.errors import TrilodeError, note, suggest
+from trilode.model.arrays import Array
+from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.features import FEATURE_COLUMNS, Features, Selection, cell_texts, first_repeat
+from trilode.model.names import find
 from trilode.model.solution import Solution
 
 if TYPE_CHECKING:
     from trilode.io.tables.table import Table
 
-ROLES = ("marker", "pseudo", "random")
 _TEXT = (".csv", ".tsv", ".txt", ".tab")
 _TABLES = (*_TEXT, ".parquet", ".xlsx", ".xls", ".ods")
 _ROW_NUMBER = re.compile(r'^"?\d+"?[\t,; ]+')  # as pandas and R write them
-_COLUMNS = ("feature", "role", "group", "signal", "effect")
-
-
-@dataclass(frozen=True)
-class Features:
-    """What is true of each feature, in the order of the data's columns. Text may be empty."""
-
-    names: list[str]
-    roles: Array
-    groups: Array
-    signals: Array
-    effects: Floats
-
-    @classmethod
-    def of(cls, columns: Mapping[str, Any]) -> Features:
-        if absent := [key for key in _COLUMNS[:2] if key not in columns]:
-            raise TrilodeError(f"the truth needs the column {absent[0]!r}, as in features.csv")
-        try:
-            count = len(columns["feature"])
-            names, roles, groups, signals = (
-                _texts(columns.get(key, [None] * count)) for key in _COLUMNS[:4]
-            )
-            effects = np.array(columns.get("effect", [None] * count), float)
-        except (TypeError, ValueError):
-            raise TrilodeError("the features must be lists, with numbers for effects") from None
-        if {len(roles), len(groups), len(signals), effects.size} != {count} or not count:
-            raise TrilodeError("the truth needs features, and one entry for each in every column")
-        roles, signals = [role.lower() for role in roles], [text.lower() for text in signals]
-        if unknown := sorted(set(roles) - set(ROLES)):
-            raise TrilodeError(
-                f"{names[roles.index(unknown[0])]!r} has the role {unknown[0]!r}; "
-                + suggest(unknown[0], ROLES)
-            )
-        if len(set(names)) < count:
-            raise TrilodeError(f"the truth lists {_first_repeat(names)!r} twice")
-        return cls(names, np.array(roles), np.array(groups), np.array(signals), effects)
-
-    def positions(self, names: Sequence[str]) -> Indices:
-        """Where the names stand, whatever their letter case."""
-        found = [self._index.get(name, self._index.get(name.casefold())) for name in names]
-        if None in found:
-            name = names[found.index(None)]
-            like = f"its names are like {self.names[0]!r}"
-            raise TrilodeError(f"the truth has no feature {name!r:.60}; {like}")
-        return np.array(found, np.int64)
-
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        folded = {name.casefold(): at for at, name in enumerate(self.names)}
-        return folded | {name: at for at, name in enumerate(self.names)}
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The positions of the features that are listed and, for a ranking, their scores."""
-
-    positions: Indices
-    scores: Floats | None = None
 
 
 def is_table_file(given: Any) -> bool:
@@ -96,11 +35,11 @@ def is_table_file(given: Any) -> bool:
 def read_features(truth: Any) -> Features | None:
     """From a biomarker truth, its file, or a table of features. None for any other truth."""
     if isinstance(truth, str | os.PathLike):
-        path = expanded(truth)
+        path = expand_home(truth)
         with about(path):
             if not is_table_file(path):
                 return read_features(read_solution(path))
-            return Features.of(_columns(path, _COLUMNS))
+            return Features.of(_columns(path, FEATURE_COLUMNS))
     if isinstance(truth, Solution):
         columns = truth.details.get("features")
         return Features.of(columns) if isinstance(columns, dict) else None
@@ -110,7 +49,7 @@ def read_features(truth: Any) -> Features | None:
 def read_selection(given: Any, features: Features) -> Selection:
     """From a file, names, indices, a mask, scores, or a fitted scikit-learn selector."""
     if isinstance(given, str | os.PathLike):
-        path = expanded(given)
+        path = expand_home(given)
         with about(path):
             return _listed(_columns(path, ("feature", "score")), features)
     if hasattr(given, "get_support"):
@@ -167,13 +106,13 @@ def _from_array(values: Array, features: Features) -> Selection:
 def _listed(columns: Mapping[str, Any], features: Features) -> Selection:
     if "feature" not in columns:
         raise TrilodeError("a selection needs the column 'feature', and a ranking also 'score'")
-    positions = features.positions(_texts(columns["feature"]))
+    positions = features.positions(cell_texts(columns["feature"]))
     if "score" not in columns:
         if len(positions) == len(features.names):
-            note("the selection lists every feature; a ranking needs a column named 'score'")
+            warn("the selection lists every feature; a ranking needs a column named 'score'")
         return Selection(np.unique(positions))
     if len(np.unique(positions)) < len(positions):
-        raise TrilodeError(f"{features.names[_first_repeat(positions.tolist())]!r} has two scores")
+        raise TrilodeError(f"{features.names[first_repeat(positions.tolist())]!r} has two scores")
     try:
         return Selection(positions, np.array(columns["score"], float).reshape(len(positions)))
     except (TypeError, ValueError):
@@ -210,7 +149,7 @@ def _column(table: Table, key: str) -> Any:
     at = table.position(key)
     if key in ("score", "effect"):
         return read_numbers(table, [at])[:, 0]
-    texts = _texts(table.columns[at].to_list())
+    texts = cell_texts(table.columns[at].to_list())
     if key in ("feature", "role") and "" in texts:
         raise TrilodeError(f"{table.place(texts.index(''))} has no {key}; fill it in or remove it")
     return list(map(unescape, texts)) if table.escaped else texts
@@ -221,11 +160,3 @@ def _frame_columns(frame: Any) -> dict[str, Any]:
     if hasattr(frame, "index"):
         columns.setdefault("feature", frame.index.to_list())
     return columns
-
-
-def _texts(cells: Sequence[Any]) -> list[str]:
-    return ["" if cell is None or cell != cell else str(cell).strip() for cell in cells]
-
-
-def _first_repeat(items: Sequence[Any]) -> Any:
-    return next(item for item, count in Counter(items).items() if count > 1)

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from trilode import api
-from trilode.io.reading import Reading
+from trilode.io.reading import ReadOptions
 from trilode.miners import registry
 from trilode.model.errors import TrilodeError
-from trilode.studies.contenders.contender import Contender, Task, find_in_python
-from trilode.studies.contenders.selectors import SELECTORS, Selector
+from trilode.studies.cache_keys import cache_key, of_module
+from trilode.studies.methods.base import RunInput, StudyMethod, find_in_python
+from trilode.studies.methods.selectors import SELECTORS, Selector
 from trilode.studies.processes.messages import Unsuitable
-from trilode.studies.stamps import of_module, stamp
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,7 +28,7 @@ _IMPORTED_LATE = {"kmeans": ("sklearn.cluster", "sklearn.preprocessing")}
 
 
 @dataclass(frozen=True)
-class Own(Contender):
+class Own(StudyMethod):
     method: str
 
     keeps_kernels = True
@@ -39,14 +39,14 @@ class Own(Contender):
     def _configured(self) -> Method | Selector:
         if self.method in SELECTORS:
             return SELECTORS[self.method].check(self.settings)
-        Reading.check({k: v for k, v in self.settings.items() if k in Reading.model_fields})
-        own = {k: v for k, v in self.settings.items() if k not in Reading.model_fields}
-        return registry.configured(self.method, own)
+        ReadOptions.check({k: v for k, v in self.settings.items() if k in ReadOptions.model_fields})
+        own = {k: v for k, v in self.settings.items() if k not in ReadOptions.model_fields}
+        return registry.configure(self.method, own)
 
     @property
-    def stamp(self) -> str:
+    def cache_key(self) -> str:
         source = of_module(sys.modules[type(self._configured()).__module__])
-        return stamp(self.method, source, self.settings, self.version)
+        return cache_key(self.method, source, self.settings, self.version)
 
     @property
     def modules(self) -> Iterable[str]:
@@ -54,20 +54,20 @@ class Own(Contender):
         late = configured.libraries if isinstance(configured, Selector) else ()
         return (type(configured).__module__, *late, *_IMPORTED_LATE.get(self.method, ()))
 
-    def find(self, task: Task, meter: Meter) -> str:
+    def find(self, given: RunInput, meter: Meter) -> str:
         configured = self._configured()
-        if isinstance(configured, Selector) != task.selects:
-            does = "finds clusters" if task.selects else "selects features"
+        if isinstance(configured, Selector) != given.selects:
+            does = "finds clusters" if given.selects else "selects features"
             raise Unsuitable(f"{self.method} {does}, which this data does not ask for")
 
         def run(data: xr.DataArray) -> Any:
             try:
                 if isinstance(configured, Selector):
-                    return configured.select(data, task.seed)
-                return api.mine(data, self.method, **self.settings, seed=task.seed)
+                    return configured.select(data, given.seed)
+                return api.mine(data, self.method, **self.settings, seed=given.seed)
             except MemoryError:  # even one that is foreseen counts against the method
                 raise
             except TrilodeError as refusal:  # the settings are sound, so it is about the data
                 raise Unsuitable(str(refusal)) from None
 
-        return find_in_python(run, task, meter)
+        return find_in_python(run, given, meter)

@@ -43,7 +43,7 @@ Codes = Annotated[tuple[Annotated[str, AfterValidator(_evidence)], ...], BeforeV
 Weights = Annotated[dict[str, Amount], BeforeValidator(_by_part), AfterValidator(_weights)]
 
 
-class Scoring(Settings):
+class ScoreSettings(Settings):
     weights: Weights | None = Field(None, description="Of TRIQ's parts: [bioq, grq, peq, spq].")
     bioq_bonus: Amount = Field(10, description="BIOQ's bonus for the best level of significance.")
     bioq_p: Literal["raw", "bonferroni", "fdr"] = Field("raw", description="The p-values of BIOQ.")

@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import cloudpickle
 
 from trilode.model.errors import SettingError, TrilodeError
-from trilode.studies.contenders.contender import Contender, Task, find_in_python
-from trilode.studies.spec import located
-from trilode.studies.stamps import is_library, of_code, of_module, stamp
+from trilode.studies.cache_keys import cache_key, is_library, of_code, of_module
+from trilode.studies.methods.base import RunInput, StudyMethod, find_in_python
+from trilode.studies.spec import locate
 
 if TYPE_CHECKING:
     from trilode.studies.processes.meter import Meter
@@ -35,7 +35,7 @@ class Packed(NamedTuple):
     """A function, ready for another process or machine."""
 
     content: bytes
-    stamp: str
+    cache_key: str
     modules: tuple[str, ...]
     signature: inspect.Signature | None
     folder: str | None = None
@@ -43,7 +43,7 @@ class Packed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Function(Contender):
+class Function(StudyMethod):
     packed: Packed
 
     def __post_init__(self) -> None:
@@ -60,18 +60,18 @@ class Function(Contender):
         return {name: seed for name in _SEED_NAMES if name in taken and name not in self.settings}
 
     @property
-    def stamp(self) -> str:
-        return stamp(self.packed.stamp, self.settings, self.version)
+    def cache_key(self) -> str:
+        return cache_key(self.packed.cache_key, self.settings, self.version)
 
     @property
     def modules(self) -> Iterable[str]:
         return self.packed.modules
 
-    def find(self, task: Task, meter: Meter) -> str:
+    def find(self, given: RunInput, meter: Meter) -> str:
         sys.path[:0] = filter(None, [self.packed.folder])
         function = pickle.loads(self.packed.content)
-        method = functools.partial(function, **self.settings, **self._seed(task.seed))
-        return find_in_python(method, task, meter)
+        method = functools.partial(function, **self.settings, **self._seed(given.seed))
+        return find_in_python(method, given, meter)
 
 
 def plug_ins() -> dict[str, metadata.EntryPoint]:
@@ -89,7 +89,7 @@ def pack_named(reference: str, folder: Path) -> Packed:
     place, _, name = reference.rpartition(":")
     if not (place and name):
         raise SettingError("function", f"write FILE.py:NAME or MODULE:NAME (got {reference!r})")
-    path = located(place, folder) if place.endswith(".py") else folder / f"{place}.py"
+    path = locate(place, folder) if place.endswith(".py") else folder / f"{place}.py"
     with _on_path(path.parent), contextlib.ExitStack() as stack:
         with _loading(reference):
             if path.is_file():
@@ -117,7 +117,7 @@ def pack(function: Any, *, whole: bool = True) -> Packed:
                 raise
             # It uses something like a C library's handle, so each run imports its module.
             content, modules = pickle.dumps(function), set()
-            digest = stamp(content.hex(), of_module(own))
+            digest = cache_key(content.hex(), of_module(own))
     except Exception as error:
         raise TrilodeError(
             f"the function cannot be sent to another process ({error}); "

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trilode.io import formats
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.model.blocks import Blocks
 from trilode.model.errors import SettingError, TrilodeError, suggest
-from trilode.studies.contenders.contender import Contender, Task
+from trilode.studies.cache_keys import cache_key, of_files
+from trilode.studies.methods.base import RunInput, StudyMethod
 from trilode.studies.processes.fork import ending
 from trilode.studies.processes.messages import Failure, Unsuitable
-from trilode.studies.stamps import of_files, stamp
 
 if TYPE_CHECKING:
     from trilode.studies.processes.meter import Meter
@@ -32,7 +32,7 @@ _PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_][\w.-]*\}|[A-Za-z_][\w.-]*)\}")
 
 
 @dataclass(frozen=True)
-class Program(Contender):
+class Program(StudyMethod):
     command: tuple[str, ...]
     format: str
     folder: Path
@@ -53,33 +53,33 @@ class Program(Contender):
 
     def _executable(self) -> str:
         name = sys.executable if self.command[0] == "{python}" else self.command[0]
-        if found := shutil.which(self.folder / expanded(name) if os.sep in name else name):
+        if found := shutil.which(self.folder / expand_home(name) if os.sep in name else name):
             return str(found)
         raise SettingError("command", f"{name!r} is not a program that can be run here")
 
     @property
-    def stamp(self) -> str:
+    def cache_key(self) -> str:
         """It covers the program, and any file that is one of its arguments."""
         paths = [Path(self._executable()), *(self.folder / word for word in self.command[1:])]
         files = [of_files(path) for path in paths if os.path.isfile(path)]  # noqa: PTH113
-        return stamp(json.dumps(self.command), files, self.format, self.settings, self.version)
+        return cache_key(json.dumps(self.command), files, self.format, self.settings, self.version)
 
-    def _data(self, task: Task) -> Path:
-        return task.folder / f"data{formats.ENDINGS[self.format]}"
+    def _data(self, given: RunInput) -> Path:
+        return given.folder / f"data{formats.ENDINGS[self.format]}"
 
-    def preparations(self) -> list[Callable[[Task, Meter], None]]:
+    def preparations(self) -> list[Callable[[RunInput, Meter], None]]:
         return [self._export]
 
-    def _export(self, task: Task, meter: Meter) -> None:
-        if task.selects and self.format == "npy":
+    def _export(self, given: RunInput, meter: Meter) -> None:
+        if given.selects and self.format == "npy":
             raise Unsuitable("a .npy file cannot hold the labels; choose another format")
         try:
-            formats.write_data(self._data(task), Blocks.of(task.load()), wide=task.selects)
+            formats.write_data(self._data(given), Blocks.of(given.load()), wide=given.selects)
         except TrilodeError as refusal:
             raise Unsuitable(str(refusal)) from None
 
-    def find(self, task: Task, meter: Meter) -> str:
-        always = (self._data(task), task.answer, task.seed, task.threads, sys.executable)
+    def find(self, given: RunInput, meter: Meter) -> str:
+        always = (self._data(given), given.answer, given.seed, given.threads, sys.executable)
         values = self.settings | dict(zip(_ALWAYS, always, strict=True))
         # In one pass, so that a value is never read as a placeholder. {{name}} gives {name}.
         words = [
@@ -94,7 +94,7 @@ class Program(Contender):
             raise Unsuitable(f"it exited with status {UNSUITABLE}")
         if code:
             raise Failure("crash", ending(code))
-        if not task.answer.is_file():
+        if not given.answer.is_file():
             raise Failure("error", "it exited without writing {solution}")
         return ""
 

@@ -7,26 +7,26 @@ import threading
 from typing import Any, NamedTuple
 
 from trilode.studies import steps
-from trilode.studies.contenders.contender import Task
+from trilode.studies.methods.base import RunInput
 from trilode.studies.plan import Run
 from trilode.studies.processes.messages import Outcome
 from trilode.studies.processes.sandbox import Sandbox, SupervisorLostError
 from trilode.studies.record import NOT_RUN, Files, Record
 
 _IDLE_SECONDS = 30
-"""A worker frees an unused bench after this long, in case its client was killed."""
+"""An idle worker is freed after this long, in case its client was killed."""
 _LONGEST_MESSAGE = 500
 
 
 class Session(NamedTuple):
-    """One start of one study. Its runs share benches."""
+    """One start of one study. Its runs share workers."""
 
     token: str
     modules: tuple[str, ...]
     threads: int
 
 
-class _Bench:
+class _Worker:
     """A sandbox, with the data of its last run still on disk."""
 
     def __init__(self, session: Session) -> None:
@@ -43,10 +43,12 @@ class _Bench:
         if outcome.status != "ok":
             return Record(NOT_RUN, f"no data: {outcome.message}"), _log(outcome)
         folder = self.sandbox.scratch / "run"
-        task = Task(self._paths[0], folder, run.case.kind == "biomarkers", run.seed, run.threads)
+        given = RunInput(
+            self._paths[0], folder, run.case.kind == "biomarkers", run.seed, run.threads
+        )
         folder.mkdir()
         try:
-            return self._attempt(run, task, Record(NOT_RUN, limits=run.limits, **known))
+            return self._attempt(run, given, Record(NOT_RUN, limits=run.limits, **known))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -57,24 +59,24 @@ class _Bench:
             self._variant = variant
         return self._prepared
 
-    def _attempt(self, run: Run, task: Task, record: Record) -> tuple[Record, Files]:
+    def _attempt(self, run: Run, given: RunInput, record: Record) -> tuple[Record, Files]:
         call = self.sandbox.call
-        for step in run.contender.preparations():
-            outcome, _ = call(functools.partial(step, task))
+        for step in run.method.preparations():
+            outcome, _ = call(functools.partial(step, given))
             if outcome.status != "ok":
                 status = outcome.status if outcome.status == "unsuitable" else NOT_RUN
                 return dataclasses.replace(record, status=status, message=outcome.message), {}
-        find = functools.partial(run.contender.find, task)
+        find = functools.partial(run.method.find, given)
         outcome, remarks = call(find, run.limits)
-        if outcome.compiled and run.contender.keeps_kernels and outcome.status != "timeout":
+        if outcome.compiled and run.method.keeps_kernels and outcome.status != "timeout":
             outcome, remarks = call(find, run.limits)  # for a peak without the compiler's memory
         record.status, record.message = outcome.status, remarks or outcome.message
         files = _log(outcome)
         if outcome.status != "unsuitable":
             record.seconds, record.megabytes = outcome.seconds, outcome.megabytes
         if outcome.status == "ok":
-            files[f".found{task.answer.suffix}"] = task.answer.read_bytes()
-            scoring = functools.partial(steps.score, task, run.case.kind, self._paths[1])
+            files[f".found{given.answer.suffix}"] = given.answer.read_bytes()
+            scoring = functools.partial(steps.score, given, run.case.kind, self._paths[1])
             outcome, scored = call(scoring)
             record = dataclasses.replace(record, **scored or {})
             if outcome.status != "ok":
@@ -87,65 +89,65 @@ def _log(outcome: Outcome) -> Files:
     return {".log": outcome.output.encode()} if outcome.output else {}
 
 
-class _Benches:
-    """Each thread that has a run takes an idle bench of its session, or makes one."""
+class _WorkerPool:
+    """Each thread that has a run takes an idle worker of its session, or makes one."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._sessions: dict[_Bench, Session] = {}
+        self._sessions: dict[_Worker, Session] = {}
         self._ended: set[str] = set()
 
-    def take(self, session: Session) -> _Bench:
+    def take(self, session: Session) -> _Worker:
         with self._lock:
             if session.token in self._ended:
                 raise SupervisorLostError
-            for bench, own in self._sessions.items():
-                if own == session and bench.expiry:
-                    bench.expiry.cancel()
-                    bench.expiry = None
-                    return bench
-            self._sessions[bench := _Bench(session)] = session
-            return bench
+            for worker, own in self._sessions.items():
+                if own == session and worker.expiry:
+                    worker.expiry.cancel()
+                    worker.expiry = None
+                    return worker
+            self._sessions[worker := _Worker(session)] = session
+            return worker
 
-    def put_back(self, bench: _Bench) -> None:
+    def put_back(self, worker: _Worker) -> None:
         with self._lock:
-            bench.expiry = threading.Timer(_IDLE_SECONDS, self.discard, [bench, True])
-            bench.expiry.daemon = True
-            bench.expiry.start()
+            worker.expiry = threading.Timer(_IDLE_SECONDS, self.discard, [worker, True])
+            worker.expiry.daemon = True
+            worker.expiry.start()
 
-    def discard(self, bench: _Bench, if_idle: bool = False) -> None:
+    def discard(self, worker: _Worker, if_idle: bool = False) -> None:
         with self._lock:
-            if if_idle and not bench.expiry:
+            if if_idle and not worker.expiry:
                 return
-            if bench.expiry:
-                bench.expiry.cancel()
-            self._sessions.pop(bench, None)
-        bench.sandbox.close()
+            if worker.expiry:
+                worker.expiry.cancel()
+            self._sessions.pop(worker, None)
+        worker.sandbox.close()
 
     def end(self, session: Session) -> None:
         with self._lock:
             self._ended.add(session.token)
-            benches = [bench for bench, own in self._sessions.items() if own == session]
-        for bench in benches:
-            self.discard(bench)
+            workers = [worker for worker, own in self._sessions.items() if own == session]
+        for worker in workers:
+            self.discard(worker)
 
 
-_benches = _Benches()
+_pool = _WorkerPool()
 
 
 def perform(run: Run, session: Session) -> tuple[Record, Files]:
-    bench = None
+    worker = None
     try:
-        bench = _benches.take(session)
-        result = bench.perform(run)
+        worker = _pool.take(session)
+        result = worker.perform(run)
     except (SupervisorLostError, OSError) as error:
-        if bench:
-            _benches.discard(bench)
+        if worker:
+            _pool.discard(worker)
         return Record(NOT_RUN, str(error) or "the process that watched it was stopped"), {}
-    _benches.put_back(bench)
+    _pool.put_back(worker)
     return result
 
 
 def end(session: Session) -> None:
     """Stop the session's runs in this process, and free all that it holds."""
-    _benches.end(session)
+    _pool.end(session)

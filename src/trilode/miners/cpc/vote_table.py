@@ -13,18 +13,20 @@ from trilode.model.arrays import Floats, Indices
 from trilode.runtime.threads import in_parallel
 
 _BITS_PER_JOB = 2**26
+_KEYS = ("patterns", "votes", "head_starts")
+"""A solution file has the three parts under these keys."""
 
 
 @dataclass(frozen=True)
-class Ballot:
+class VoteTable:
     patterns: Indices
     """The items of each one's generator, padded with `NO_ITEM`."""
     votes: Floats
     """Patterns x clusters."""
-    head_starts: Floats
+    intercepts: Floats
 
     @classmethod
-    def of_one_cluster(cls) -> Ballot:
+    def of_one_cluster(cls) -> VoteTable:
         return cls(np.zeros((1, 1), np.int64), np.zeros((1, 1)), np.zeros(1))
 
     def labels(self, items: Items) -> Indices:
@@ -35,7 +37,7 @@ class Ballot:
         def of_rows(start: int) -> Indices:
             some = items.of_rows(slice(start, start + step))
             rows = listed(some.rows_of(self.patterns))
-            scores = np.repeat(self.head_starts[:, None], len(some.cells), axis=1)
+            scores = np.repeat(self.intercepts[:, None], len(some.cells), axis=1)
             for cluster, votes in enumerate(np.ascontiguousarray(self.votes.T)):
                 kernels.spread(*rows, votes, owners + cluster, scores)
             return np.where((some.cells != NO_ITEM).any(axis=1), scores.argmax(axis=0), -1)
@@ -44,12 +46,12 @@ class Ballot:
             list(in_parallel(of_rows, range(0, len(items.cells), step), "Placing"))
         )
 
-    def only(self, clusters: Indices) -> Ballot:
-        return Ballot(self.patterns, self.votes[:, clusters], self.head_starts[clusters])
+    def only(self, clusters: Indices) -> VoteTable:
+        return VoteTable(self.patterns, self.votes[:, clusters], self.intercepts[clusters])
 
     def to_json(self) -> dict[str, Any]:
-        return {name: part.tolist() for name, part in vars(self).items()}
+        return {key: part.tolist() for key, part in zip(_KEYS, vars(self).values(), strict=True)}
 
     @classmethod
-    def from_json(cls, parts: dict[str, Any]) -> Ballot:
-        return cls(**{name: np.array(part) for name, part in parts.items()})
+    def from_json(cls, parts: dict[str, Any]) -> VoteTable:
+        return cls(*(np.array(parts[key]) for key in _KEYS))

@@ -15,11 +15,12 @@ import numpy as np
 
 from trilode.generators.spec import Fields
 from trilode.io import formats
-from trilode.io.selection import Features, read_selection
+from trilode.io.feature_files import read_selection
 from trilode.metrics.classes import from_labels
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError, TrilodeWarning
+from trilode.model.features import Features
 from trilode.model.solution import Solution
 from trilode.runtime.threads import running
 from trilode.studies.processes.messages import Failure
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Task:
+class RunInput:
     """What one run is given. It has no way to the truth."""
 
     data: Path
@@ -54,7 +55,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Contender(ABC):
+class StudyMethod(ABC):
     name: str
     settings: Fields
     swept: Fields
@@ -65,7 +66,7 @@ class Contender(ABC):
 
     @property
     @abstractmethod
-    def stamp(self) -> str:
+    def cache_key(self) -> str:
         """It changes with the method's code, its settings or its version."""
 
     @property
@@ -73,29 +74,29 @@ class Contender(ABC):
         """Those that are worth importing once, and not in each run."""
         return ()
 
-    def preparations(self) -> list[Callable[[Task, Meter], None]]:
+    def preparations(self) -> list[Callable[[RunInput, Meter], None]]:
         """Steps that write the files it needs. Each has its own process, and is not measured."""
         return []
 
     @abstractmethod
-    def find(self, task: Task, meter: Meter) -> str:
-        """Write `task.answer`, and return any remarks."""
+    def find(self, given: RunInput, meter: Meter) -> str:
+        """Write `given.answer`, and return any remarks."""
 
 
-def find_in_python(method: Callable[[xr.DataArray], Any], task: Task, meter: Meter) -> str:
+def find_in_python(method: Callable[[xr.DataArray], Any], given: RunInput, meter: Meter) -> str:
     meter.count_memory()
-    data = task.load()
+    data = given.load()
     layout = Layout.of(data)
     # For methods that draw from the global generators.
-    random.seed(task.seed)
-    np.random.seed(task.seed % 2**32)  # noqa: NPY002
-    with warnings.catch_warnings(record=True) as said, running(threads=task.threads):
+    random.seed(given.seed)
+    np.random.seed(given.seed % 2**32)  # noqa: NPY002
+    with warnings.catch_warnings(record=True) as said, running(threads=given.threads):
         warnings.simplefilter("always", TrilodeWarning)
         with meter.timing():
             found = method(data)
             found = list(found) if hasattr(found, "__next__") else found
     try:
-        (_write_selection if task.selects else _write_clusters)(found, layout, task.answer)
+        (_write_selection if given.selects else _write_clusters)(found, layout, given.answer)
     except TrilodeError as error:
         raise Failure("error", f"what it returned: {error}") from None
     return "; ".join(dict.fromkeys(str(warning.message) for warning in said))

@@ -19,7 +19,7 @@ _HURDLES = {6: 1.0, 12: 2.0, 30: 3.0}
 """After this many shuffles, the cut must be this many standard deviations above them."""
 
 
-def with_faint_groups(steps: Steps, board: Checkerboard, seed: int) -> Checkerboard:
+def split_weak_groups(steps: Steps, board: Checkerboard, seed: int) -> Checkerboard:
     """Cut a board's one group in two, if chance would rarely give so good a cut.
 
     The score is a lower bound, and a loose one when no series can be placed for sure. A shuffle

@@ -21,7 +21,7 @@ import cloudpickle
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 
 
-def stamp(*parts: Any) -> str:
+def cache_key(*parts: Any) -> str:
     """Of plain values, arrays, and the contents of any files that they name by a whole path."""
     return _digest(json.dumps(_plain(parts), sort_keys=True).encode())
 

@@ -17,7 +17,7 @@ class ClusterError(ConnectionError):
 
 
 @contextmanager
-def connected(scheduler: Any) -> Iterator[Any]:
+def connect(scheduler: Any) -> Iterator[Any]:
     """A `Client` for an address or a cluster object, closed afterwards; or the `Client` given."""
     try:
         import distributed

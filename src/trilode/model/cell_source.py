@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trilode.io.files import refusing_damage
 from trilode.model.arrays import Array, Box
 from trilode.model.coerce import as_data
 from trilode.model.data import Layout, check_cells
+from trilode.model.errors import refusing_damage
 from trilode.runtime.threads import in_parallel
 
 if TYPE_CHECKING:

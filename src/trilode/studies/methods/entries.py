@@ -1,4 +1,4 @@
-"""From an entry of a study's `methods` to its contenders, one for each swept point."""
+"""From an entry of a study's `methods` to its methods, one for each swept point."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -10,9 +10,9 @@ from pydantic import Field, field_validator
 from trilode._version import __version__
 from trilode.model.errors import SettingError, TrilodeError, suggest
 from trilode.model.settings import AnyCase
-from trilode.studies.contenders import functions, own
-from trilode.studies.contenders.contender import Contender
-from trilode.studies.contenders.programs import Program
+from trilode.studies.methods import functions, own
+from trilode.studies.methods.base import StudyMethod
+from trilode.studies.methods.programs import Program
 from trilode.studies.spec import Entry, labelled, with_paths
 
 
@@ -38,23 +38,23 @@ def entry_of(given: Any) -> MethodEntry:
     return MethodEntry.check(given if isinstance(given, Mapping) else {"function": given})
 
 
-def contenders_of(entry: MethodEntry, folder: Path) -> list[Contender]:
+def methods_of(entry: MethodEntry, folder: Path) -> list[StudyMethod]:
     if sum(part is not None for part in (entry.method, entry.function, entry.command)) > 1:
         raise TrilodeError("give only one of method, function and command")
     if "format" in entry.model_fields_set and not entry.command:
         raise SettingError("format", "is for a command")
     name, version, make = _maker(entry, folder)
-    contenders = []
+    methods = []
     for point in entry.points():
         settings = with_paths(entry.set | point, folder)
         if taken := settings.keys() & {"seed", "threads"}:
             raise SettingError(min(taken), "is set by the study, for all its methods")
         label = labelled(entry.name or name, point)
-        contenders.append(make(label, settings, point, entry.version or version))
-    return contenders
+        methods.append(make(label, settings, point, entry.version or version))
+    return methods
 
 
-def _maker(entry: MethodEntry, folder: Path) -> tuple[str, str | None, Callable[..., Contender]]:
+def _maker(entry: MethodEntry, folder: Path) -> tuple[str, str | None, Callable[..., StudyMethod]]:
     """The name and version that the entry has unless it says otherwise, and its class."""
     if entry.command:
         scripts = (Path(word).stem for word in entry.command if "." in word and "{" not in word)

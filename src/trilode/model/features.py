@@ -1,0 +1,84 @@
+"""The true roles of a table's features, and a selection among them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from trilode.model.arrays import Array, Floats, Indices
+from trilode.model.errors import TrilodeError, suggest
+
+ROLES = ("marker", "pseudo", "random")
+
+
+FEATURE_COLUMNS = ("feature", "role", "group", "signal", "effect")
+
+
+@dataclass(frozen=True)
+class Features:
+    """What is true of each feature, in the order of the data's columns. Text may be empty."""
+
+    names: list[str]
+    roles: Array
+    groups: Array
+    signals: Array
+    effects: Floats
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Any]) -> Features:
+        if absent := [key for key in FEATURE_COLUMNS[:2] if key not in columns]:
+            raise TrilodeError(f"the truth needs the column {absent[0]!r}, as in features.csv")
+        try:
+            count = len(columns["feature"])
+            names, roles, groups, signals = (
+                cell_texts(columns.get(key, [None] * count)) for key in FEATURE_COLUMNS[:4]
+            )
+            effects = np.array(columns.get("effect", [None] * count), float)
+        except (TypeError, ValueError):
+            raise TrilodeError("the features must be lists, with numbers for effects") from None
+        if {len(roles), len(groups), len(signals), effects.size} != {count} or not count:
+            raise TrilodeError("the truth needs features, and one entry for each in every column")
+        roles, signals = [role.lower() for role in roles], [text.lower() for text in signals]
+        if unknown := sorted(set(roles) - set(ROLES)):
+            raise TrilodeError(
+                f"{names[roles.index(unknown[0])]!r} has the role {unknown[0]!r}; "
+                + suggest(unknown[0], ROLES)
+            )
+        if len(set(names)) < count:
+            raise TrilodeError(f"the truth lists {first_repeat(names)!r} twice")
+        return cls(names, np.array(roles), np.array(groups), np.array(signals), effects)
+
+    def positions(self, names: Sequence[str]) -> Indices:
+        """Where the names stand, whatever their letter case."""
+        found = [self._index.get(name, self._index.get(name.casefold())) for name in names]
+        if None in found:
+            name = names[found.index(None)]
+            like = f"its names are like {self.names[0]!r}"
+            raise TrilodeError(f"the truth has no feature {name!r:.60}; {like}")
+        return np.array(found, np.int64)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        folded = {name.casefold(): at for at, name in enumerate(self.names)}
+        return folded | {name: at for at, name in enumerate(self.names)}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The positions of the features that are listed and, for a ranking, their scores."""
+
+    positions: Indices
+    scores: Floats | None = None
+
+
+def cell_texts(cells: Sequence[Any]) -> list[str]:
+    return ["" if cell is None or cell != cell else str(cell).strip() for cell in cells]
+
+
+def first_repeat(items: Sequence[Any]) -> Any:
+    return next(item for item, count in Counter(items).items() if count > 1)
