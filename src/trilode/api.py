@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from trilode.generators import specs
 from trilode.generators.dataset import Dataset, data_of
-from trilode.io import formats
+from trilode.io import formats, solution_files
 from trilode.io.files import expand_home
+from trilode.io.formats import write_data
 from trilode.io.outputs import staged_file
 from trilode.io.reading import PathLike, ReadKeywords, ReadOptions
 from trilode.miners import registry
@@ -45,7 +46,7 @@ def fetch(name: str, *, force: bool = False) -> Path:
 
 def read_solution(path: PathLike) -> Solution:
     """Read a solution or a truth: our JSON, or G-Tric's `_trics.json`."""
-    return formats.read_solution(expand_home(path))
+    return solution_files.read_solution(expand_home(path))
 
 
 def write(what: Any, path: PathLike, *, force: bool = False) -> None:
@@ -55,15 +56,15 @@ def write(what: Any, path: PathLike, *, force: bool = False) -> None:
     """
     path = expand_home(path)
     if isinstance(what, Dataset):
-        if path.name.lower().endswith(formats.DATA_ENDINGS):
+        if path.name.lower().endswith(tuple(formats.DATA_ENDINGS)):
             raise TrilodeError(f"a Dataset goes to a folder; for {path.name} write dataset.data")
         what.write(path, force=force)
         return
     with staged_file(path, force=force, inputs=[what]) as scratch:
         if isinstance(what, Solution):
-            formats.write_solution(scratch, what)
+            solution_files.write_solution(scratch, what)
         else:
-            formats.write_data(scratch, Blocks.of(read(what)))
+            write_data(scratch, Blocks.of(read(what)))
 
 
 def generate(

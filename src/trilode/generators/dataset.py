@@ -16,8 +16,9 @@ import numpy as np
 
 from trilode._version import __version__
 from trilode.generators.spec import Fields, Spec
-from trilode.io import formats
+from trilode.io import formats, solution_files
 from trilode.io.files import expand_home
+from trilode.io.formats import write_data
 from trilode.io.outputs import staging
 from trilode.io.reading import SIDE_FILES
 from trilode.model.blocks import Blocks
@@ -108,7 +109,7 @@ class Dataset(ABC):
             self._built_by(client) as data,
         ):
             truth, spec = self._write_values([scratch / name for name in names[:-2]], format, data)
-            formats.write_solution(scratch / TRUTH_FILE, truth)
+            solution_files.write_solution(scratch / TRUTH_FILE, truth)
             text = to_toml(spec.to_fields() | {"versions": VERSIONS})
             (scratch / SPEC_FILE).write_text(text, encoding="utf-8", newline="\n")
             stale = _left_by_another_spec(folder, names, text)
@@ -141,7 +142,7 @@ class Dataset(ABC):
 
     def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
         """Write the files of `_file_names`, and give the truth and the spec that go with them."""
-        formats.write_data(paths[0], data)
+        write_data(paths[0], data)
         return self.truth, self.spec
 
 

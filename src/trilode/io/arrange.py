@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from trilode.io.reading import ReadOptions, axis_groups
+from trilode.model.cell_source import is_in_memory
 from trilode.model.coerce import as_data
 from trilode.model.data import Layout, check_cells, shape_text
 from trilode.model.errors import TrilodeError, log_info
@@ -34,7 +35,7 @@ def arrange(data: xr.DataArray, reading: ReadOptions) -> xr.DataArray:
             f"with --select {(left or dims)[-1]}=LABEL, name or fold them all as in --axes {fold}, "
             "or name fewer and add --average"
         )
-    if not (data.variable._in_memory and data.dtype == np.float64):
+    if not (data.dtype == np.float64 and is_in_memory(data)):
         check_cells(data.shape, data.dtype.itemsize if Layout.of(data).symbolic else 8)
     if left:
         if Layout.of(data).symbolic or data.dtype.kind not in "biuf":

@@ -6,6 +6,7 @@ import xarray as xr
 
 from trilode.io.arrange import arrange
 from trilode.io.files import ending_of, is_store, naming_media
+from trilode.io.formats import FORMATS, Format, call, format_of
 from trilode.io.reading import ReadOptions
 from trilode.model.errors import TrilodeError, about
 
@@ -28,24 +29,20 @@ def read_data(path: Path, reading: ReadOptions) -> xr.DataArray:
         ending = ending_of(path)
         if ending in _REFUSED and not path.is_dir():
             raise TrilodeError(_REFUSED[ending])
-        if is_store(path) or ending in (".zarr", ".nc", ".nc4", ".cdf", ".npy", ".npz"):
-            return _read_array(path, ending, reading)
+        format = FORMATS["zarr"] if is_store(path) else format_of(path)
+        if format.content == "array":
+            return _read_array(path, format, reading)
         from trilode.io.table_files import read_tables
 
         return arrange(*read_tables(path, reading))
 
 
-def _read_array(path: Path, ending: str, reading: ReadOptions) -> xr.DataArray:
-    from trilode.io import npy, stores
-
+def _read_array(path: Path, format: Format, reading: ReadOptions) -> xr.DataArray:
     if reading.samples or reading.platform or reading.ignore:
         raise TrilodeError(
             "--samples, --platform and --ignore are for tables, and this is an array"
         )
     if path.suffix.lower() == ".gz":
         raise TrilodeError("only text is read gzipped; unpack this file")
-    if ending == ".npy":
-        return arrange(npy.read_npy(path), reading)
-    if ending == ".npz":
-        return arrange(npy.read_npz(path, reading), reading)
-    return stores.read(path, reading)
+    data: xr.DataArray = call(format.reader, path, reading)
+    return data

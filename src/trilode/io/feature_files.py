@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trilode.io.files import ending_of, expand_home, read_text
-from trilode.io.formats import read_solution
+from trilode.io.formats import TABLES, read_endings
+from trilode.io.solution_files import read_solution
 from trilode.io.tables.formulas import unescape
 from trilode.model.arrays import Array
 from trilode.model.errors import TrilodeError, about, warn
@@ -23,13 +24,11 @@ from trilode.model.solution import Solution
 if TYPE_CHECKING:
     from trilode.io.tables.table import Table
 
-_TEXT = (".csv", ".tsv", ".txt", ".tab")
-_TABLES = (*_TEXT, ".parquet", ".xlsx", ".xls", ".ods")
 _ROW_NUMBER = re.compile(r'^"?\d+"?[\t,; ]+')  # as pandas and R write them
 
 
 def is_table_file(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike) and ending_of(Path(given)) in _TABLES
+    return isinstance(given, str | os.PathLike) and ending_of(Path(given)) in read_endings(*TABLES)
 
 
 def read_features(truth: Any) -> Features | None:
@@ -123,7 +122,10 @@ def _columns(path: Path, wanted: Sequence[str]) -> dict[str, Any]:
     """Those of the `wanted` columns that the file has."""
     from trilode.io.table_files import read_table
 
-    if ending_of(path) in _TEXT and (names := _lone_column(read_text(path))) is not None:
+    if (
+        ending_of(path) in read_endings("text")
+        and (names := _lone_column(read_text(path))) is not None
+    ):
         return {"feature": names}
     table = read_table(path)
     return {key: _column(table, key) for key in wanted if find(key, table.header) is not None}

@@ -1,13 +1,12 @@
 """Download GEO records and Gene Ontology files into a cache. Nothing else uses the network."""
 
-import logging
 import os
 import re
 import time
 from http import HTTPStatus
 from pathlib import Path
 
-import pooch
+import platformdirs
 import requests
 
 from trilode.io.files import is_whole_gzip, read_bytes
@@ -122,7 +121,9 @@ def _platform(accession: str, force: bool) -> Path:
 
 
 def _cache() -> Path:
-    return Path(os.environ.get("TRILODE_CACHE") or pooch.os_cache("trilode")).expanduser()
+    return Path(
+        os.environ.get("TRILODE_CACHE") or platformdirs.user_cache_dir("trilode")
+    ).expanduser()
 
 
 def _download(place: str, name: str, force: bool) -> Path:
@@ -141,11 +142,12 @@ def _download(place: str, name: str, force: bool) -> Path:
 
 
 def _download_once(url: str, target: Path) -> Path:
-    pooch.get_logger().setLevel(logging.WARNING)
     with staged_file(target, force=True) as scratch:
         try:
-            downloader = pooch.HTTPDownloader(timeout=_TIMEOUT)
-            pooch.retrieve(url, None, scratch.name, scratch.parent, downloader=downloader)
+            with requests.get(url, stream=True, timeout=_TIMEOUT) as answer:
+                answer.raise_for_status()
+                with scratch.open("wb") as file:
+                    file.writelines(answer.iter_content(2**16))
         except requests.RequestException as error:
             raise _explained(error, url) from None
         if not _is_its_kind(scratch):

@@ -1,65 +1,90 @@
-"""Write data, and read and write solutions, in the format of a file's ending."""
+"""The one table of file formats. A format's libraries load only when it is used."""
 
+import pkgutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from trilode.io import solution_json
-from trilode.io.files import ending_of, read_json
-from trilode.io.gtric import read_truth
+from trilode.io.files import ending_of
 from trilode.model.blocks import Blocks
-from trilode.model.errors import TrilodeError, about, suggest
-from trilode.model.solution import Solution
+from trilode.model.errors import TrilodeError, suggest
 
-ENDINGS = {"zarr": ".zarr", "netcdf": ".nc", "npy": ".npy", "csv": ".csv", "parquet": ".parquet"}
-TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
-DATA_ENDINGS = (".zarr", ".nc", ".npy", *TABLE_ENDINGS)
-SOLUTION_ENDINGS = (".json", *TABLE_ENDINGS)
+Content = Literal["array", "text", "table", "sheets"]
+
+
+class Format(NamedTuple):
+    endings: tuple[str, ...]
+    """All of them are read, and the first is written."""
+    content: Content
+    reader: str | None = None
+    """This function in `trilode.io` takes a path, and for an array also the `ReadOptions`.
+
+    It returns the array, the `Table`, or a function for each sheet's. Text is told by its content.
+    """
+    writer: str | None = None
+    """This function takes a path, and the `Blocks` of an array or the frames of a table."""
+    generated: bool = False
+    """Whether generators and studies offer it by name."""
+
+
+FORMATS = {
+    "zarr": Format((".zarr",), "array", "stores:read", "stores:write_zarr", True),
+    "netcdf": Format((".nc", ".nc4", ".cdf"), "array", "stores:read", "stores:write_netcdf", True),
+    "npy": Format((".npy",), "array", "npy:read_npy", "npy:write", True),
+    "npz": Format((".npz",), "array", "npy:read_npz"),
+    "csv": Format((".csv",), "text", None, "tables.write:write_text", True),
+    "tsv": Format((".tsv", ".txt", ".tab"), "text", None, "tables.write:write_text"),
+    "parquet": Format(
+        (".parquet", ".pq", ".parq"), "table", "parquet:read", "tables.write:write_parquet", True
+    ),
+    "xlsx": Format(
+        (".xlsx", ".xlsm", ".xls", ".ods"),
+        "sheets",
+        "tables.workbook:read_sheets",
+        "tables.write:write_sheet",
+    ),
+}
+TABLES: tuple[Content, ...] = ("text", "table", "sheets")
+ENDINGS = {name: one.endings[0] for name, one in FORMATS.items() if one.generated}
+"""The ending of each format that is offered by name."""
+
+
+def format_of(path: Path) -> Format:
+    """Find the format by the file's ending. An unknown ending is taken for text."""
+    ending = ending_of(path)
+    return next((one for one in FORMATS.values() if ending in one.endings), FORMATS["csv"])
+
+
+def read_endings(*contents: Content) -> list[str]:
+    return [ending for one in FORMATS.values() if one.content in contents for ending in one.endings]
+
+
+def written_endings(*contents: Content) -> list[str]:
+    formats = [one for one in FORMATS.values() if one.writer and one.content in contents]
+    gzipped = [f"{one.endings[0]}.gz" for one in formats if one.content == "text"]
+    return [*(one.endings[0] for one in formats), *gzipped]
+
+
+DATA_ENDINGS = written_endings("array", *TABLES)
+SOLUTION_ENDINGS = [".json", *written_endings(*TABLES)]
+
+
+def call(function: str | None, *arguments: object) -> Any:
+    """Call a format's reader or writer."""
+    return pkgutil.resolve_name(f"trilode.io.{function}")(*arguments)
+
+
+def write_data(path: Path, blocks: Blocks, *, wide: bool = False) -> None:
+    """Write data by the path's ending. A table has a row for each cell, unless it is `wide`."""
+    check_ending(path, DATA_ENDINGS)
+    if (format := format_of(path)).content == "array":
+        call(format.writer, path, blocks)
+    else:
+        call("tables.write:write_wide" if wide else "tables.write:write_long", path, blocks)
 
 
 def is_solution_file(path: Path) -> bool:
     return ending_of(path) == ".json"
-
-
-def write_data(path: Path, blocks: Blocks, *, wide: bool = False) -> None:
-    """A table is long, with a row for each cell, unless it is `wide`."""
-    ending = check_ending(path, DATA_ENDINGS)
-    if ending == ".npy":
-        from trilode.io import npy
-
-        npy.write(path, blocks)
-    elif ending in (".zarr", ".nc"):
-        from trilode.io import stores
-
-        (stores.write_zarr if ending == ".zarr" else stores.write_netcdf)(path, blocks)
-    else:
-        from trilode.io.tables.write import write_long, write_wide
-
-        (write_wide if wide else write_long)(path, blocks)
-
-
-def read_solution(path: Path) -> Solution:
-    """Our JSON, or G-Tric's."""
-    with about(path):
-        document = read_json(path)
-        if isinstance(document, dict) and document.get("format") == solution_json.FORMAT:
-            return solution_json.parse(document)
-        if isinstance(document, dict) and read_truth.is_gtric(document):
-            return read_truth.parse(document)
-        raise TrilodeError(
-            f'this is neither a solution with "format": "{solution_json.FORMAT}" '
-            "nor G-Tric's _trics.json"
-        )
-
-
-def write_solution(path: Path, solution: Solution) -> None:
-    """JSON keeps everything; a table lists the members."""
-    if check_ending(path, SOLUTION_ENDINGS) == ".json":
-        solution_json.write(path, solution)
-    else:
-        from trilode.io.members import members
-        from trilode.io.tables.write import write_table
-
-        write_table(path, members(solution))
 
 
 def check_ending(path: Path, known: Sequence[str]) -> str:

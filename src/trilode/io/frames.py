@@ -1,5 +1,6 @@
-"""pandas and Polars DataFrames, which are read as the same table in a file would be."""
+"""DataFrames are read as their file would be, but a pandas frame of measurements is a matrix."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,11 +13,15 @@ from trilode.io.tables.block import Block
 from trilode.io.tables.interpret import interpret
 from trilode.io.tables.labels import factorise
 from trilode.io.tables.samples import SAMPLE, by_levels, level_names
+from trilode.io.tables.series import AT_EACH_END
+from trilode.io.tables.side_columns import is_id_name
 from trilode.io.tables.table import Table
 from trilode.model.coerce import as_data
 from trilode.model.data import DIMS
 from trilode.model.errors import TrilodeError
 from trilode.model.names import find, normal_form
+
+_SUBJECT = re.compile(r"(?i)gene|probe|patient|subject")
 
 
 def from_polars(frame: pl.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
@@ -33,9 +38,8 @@ def from_pandas(frame: pd.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray
         return _from_levels(frame, reading), ReadOptions()
     index, types = frame.index, set(frame.dtypes.tolist())
     numeric = all(dtype.kind in "biuf" for dtype in types) and not reading.categories
-    nameless = isinstance(frame.columns, pd.RangeIndex) and index.nlevels == 1
-    if numeric and nameless and not (reading.axes or reading.value or reading.ignore):
-        return _matrix(frame), reading  # It is an array in all but its type.
+    if numeric and index.nlevels == 1 and not _has_keys(frame.columns.tolist(), reading):
+        return _matrix(frame), reading
     names = [str(name or f"level_{i}") for i, name in enumerate(index.names)]
     if index.nlevels == 1 and index.name is None:
         counts = index.dtype.kind in "iu" and (
@@ -52,6 +56,20 @@ def from_pandas(frame: pd.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray
     if DIMS[1] not in data.dims or DIMS[1] in header or title in data.coords:
         return data, reading
     return data.rename({DIMS[1]: title}), reading.model_copy(update={"axes": axes})
+
+
+def _has_keys(columns: list[object], reading: ReadOptions) -> bool:
+    """Tell whether the options or the columns' names say that not all numbers are data."""
+    header = list(map(str, columns))
+    if reading.value or reading.ignore:
+        return True
+    named = ("value", *reading.select, *(part for a in reading.axes for part in a.split("+")))
+    return any(find(name, header) is not None for name in named) or _has_ids(header)
+
+
+def _has_ids(header: list[str]) -> bool:
+    ends = (*header[:AT_EACH_END], *header[-AT_EACH_END:])
+    return _SUBJECT.fullmatch(header[0]) is not None or any(map(is_id_name, ends))
 
 
 def _interpreted(

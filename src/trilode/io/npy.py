@@ -21,15 +21,18 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-def read_npy(path: Path) -> xr.DataArray:
+def read_npy(path: Path, reading: ReadOptions) -> xr.DataArray:
+    from trilode.io.arrange import arrange
+
     with refusing_damage(".npy file of numbers or text"):
         mapped = npy_format.open_memmap(path, mode="r")  # checks the size, and never unpickles
     check_cells(mapped.shape)
-    return as_array(np.array(mapped))
+    return arrange(as_array(np.array(mapped)), reading)
 
 
 def read_npz(path: Path, reading: ReadOptions) -> xr.DataArray:
     """A flat array as long as one axis labels it, or describes it if another came first."""
+    from trilode.io.arrange import arrange
     from trilode.io.memory import chosen_array
 
     check_archive(path)
@@ -59,7 +62,7 @@ def read_npz(path: Path, reading: ReadOptions) -> xr.DataArray:
             )
     if data.coords:
         log_info(f"the labels are {listing(list(data.coords))}")
-    return data
+    return arrange(data, reading)
 
 
 def write(path: Path, blocks: Blocks) -> None:

@@ -14,13 +14,14 @@ import pandas as pd
 import polars as pl
 
 from trilode.io.files import ending_of
+from trilode.io.formats import FORMATS
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.samples import level_names
 from trilode.io.tables.table import Table
 from trilode.model.data import check_cells, natural_order
 from trilode.model.errors import TrilodeError, about
 
-ENDINGS = (".parquet", ".pq", ".parq")
+ENDINGS = FORMATS["parquet"].endings
 _PART = re.compile(r"(?i)(part|data|chunk)[-._]?\d+([-._].*)?|[0-9a-f]{32}-\d+\..*|\d{8}\..*")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"

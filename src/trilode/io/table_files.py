@@ -8,6 +8,7 @@ import xarray as xr
 
 from trilode.io import gct, geo, parquet, tricluster
 from trilode.io.files import ending_of, expand_home, read_bytes
+from trilode.io.formats import FORMATS, TABLES, call, format_of, read_endings
 from trilode.io.gtric import read_data as gtric
 from trilode.io.reading import ReadOptions
 from trilode.io.tables import delimited
@@ -20,19 +21,16 @@ from trilode.model.data import natural_order
 from trilode.model.errors import TrilodeError, about, warn
 from trilode.model.names import find, listing, position
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TABLES = (".csv", ".tsv", ".txt", ".tab", ".parquet", *_WORKBOOKS)
-
 
 def read_tables(path: Path, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     """The data, and the options that are still to be followed."""
-    ending = ending_of(path)
-    if parquet.is_partitioned(path) if path.is_dir() else ending in parquet.ENDINGS:
-        return _from_table(path, parquet.read(path), reading)
-    if path.is_dir():
+    if path.is_dir() and not parquet.is_partitioned(path):
         return _from_parts(path, _files_in(path), "file", reading)
-    if ending in _WORKBOOKS:
-        return _from_parts(path, _sheets_of(path), "sheet", reading)
+    format = FORMATS["parquet"] if path.is_dir() else format_of(path)
+    if format.content == "table":
+        return _from_table(path, call(format.reader, path), reading)
+    if format.content == "sheets":
+        return _from_parts(path, call(format.reader, path), "sheet", reading)
     content = read_bytes(path)
     if geo.is_geo(content):
         from trilode.io.geo.read import parse
@@ -47,19 +45,14 @@ def read_tables(path: Path, reading: ReadOptions) -> tuple[xr.DataArray, ReadOpt
     return _from_table(path, table, reading)
 
 
-def is_text(path: Path) -> bool:
-    """Tell whether a table's ending leaves it to be read as text."""
-    return ending_of(path) not in (*_WORKBOOKS, *parquet.ENDINGS)
-
-
 def read_table(path: Path) -> Table:
     """A plain table; of a workbook, its first sheet."""
     with about(path):
-        if ending_of(path) in _WORKBOOKS:
-            return next(iter(_sheets_of(path).values()))()
-        if ending_of(path) in parquet.ENDINGS:
-            return parquet.read(path)
-        return _text_table(read_bytes(path))
+        format = format_of(path)
+        if format.content not in ("table", "sheets"):
+            return _text_table(read_bytes(path))
+        read = call(format.reader, path)
+        return read if isinstance(read, Table) else next(iter(read.values()))()
 
 
 def _text_table(content: bytes) -> Table:
@@ -132,20 +125,13 @@ def _files_in(folder: Path) -> dict[str, Callable[[], Table]]:
     inside.sort(key=lambda path: natural_order(path.name))
     if (folder / "spec.toml").exists() and (data := [p for p in inside if "data." in p.name]):
         raise TrilodeError(f"this is a folder; name the data in it, {data[0]}")
-    tables = [p for p in inside if ending_of(p) in _TABLES and p.is_file()]
+    tables = [p for p in inside if ending_of(p) in read_endings(*TABLES) and p.is_file()]
     tables = [p for p in tables if not p.name.lower().startswith(("readme", "license"))]
     if not tables:
-        raise TrilodeError(f"this folder holds no table ({', '.join(_TABLES[:6])})")
+        raise TrilodeError(f"this folder holds no table ({listing(read_endings(*TABLES))})")
     if others := [p.name for p in inside if p not in tables]:
         warn(f"left out what is not a table: {listing(others, 6)}")
     names = [p.name[: p.name.lower().rindex(ending_of(p))] for p in tables]
     if len(set(names)) < len(names):
         names = [path.name for path in tables]
     return {name: partial(read_table, p) for name, p in zip(names, tables, strict=True)}
-
-
-def _sheets_of(path: Path) -> dict[str, Callable[[], Table]]:
-    from trilode.io.tables.workbook import Workbook
-
-    book = Workbook(path)
-    return {sheet: partial(book.table, sheet) for sheet in book.sheets}

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trilode._version import __version__
-from trilode.io import formats
+from trilode.io import solution_files
 from trilode.io.files import expand_home
 from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import PathLike, ReadOptions
@@ -103,7 +103,7 @@ class Evaluation:
         if isinstance(solution, Solution):
             return solution, role
         if isinstance(solution, str | os.PathLike):
-            return formats.read_solution(expand_home(solution)), str(solution)
+            return solution_files.read_solution(expand_home(solution)), str(solution)
         if getattr(solution, "ndim", None) != 1 or self._data is None:
             raise TrilodeError(
                 f"{role} must be a Solution, a path or, with the data, an array of each row's "

@@ -26,8 +26,16 @@ _CELLS_PER_READ = 2**22
 _CELLS_PER_PASS = 2**25
 
 
+def is_in_memory(data: xr.DataArray) -> bool:
+    """Tell whether the values are loaded, in which case all slices are views of one array."""
+    if data.chunks:
+        return False
+    one, other = (data.variable[:0].to_numpy().base for _ in range(2))
+    return one is other is not None
+
+
 def stays_stored(data: xr.DataArray) -> bool:
-    return data.size > LARGE and data.ndim in (2, 3) and not data.variable._in_memory
+    return data.size > LARGE and data.ndim in (2, 3) and not is_in_memory(data)
 
 
 class CellSource:

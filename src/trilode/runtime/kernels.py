@@ -5,13 +5,14 @@ import functools
 import logging
 import os
 import tempfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,8 +23,6 @@ def kernel(function: Function) -> Function:
     Kernels are never `parallel=True`: two threads inside such a kernel abort the process on
     Numba's fallback threading layer. `threads.in_parallel` spreads them over the cores.
 
-    Numba's cache notices changes to a kernel's own file only, so kernels that call each other
-    share a file.
     """
     return _cached(function)
 
@@ -35,6 +34,7 @@ def summing_kernel(function: Function) -> Function:
 
 def _cached(function: Function, **options: Any) -> Function:
     """Numba raises if it can cache neither beside the source nor in the home folder."""
+    _name_by_imported_kernels(function)
     jit = functools.partial(numba.njit, function, nogil=True, error_model="numpy", **options)
     with contextlib.suppress(RuntimeError):
         return cast(Function, jit(cache=True))
@@ -48,6 +48,23 @@ def _cached(function: Function, **options: Any) -> Function:
         return cast(Function, jit())
     finally:
         settings.CACHE_DIR = chosen
+
+
+def _name_by_imported_kernels(function: Callable[..., Any]) -> None:
+    """Put a digest of the kernels that the function's module imports into its name in the cache.
+
+    Numba compiles them into their caller, but notices an edit only in the caller's own file.
+    """
+    imported = {
+        (thing.py_func.__code__.co_filename, thing.py_func.__qualname__)
+        for thing in function.__globals__.values()
+        if is_jitted(thing) and thing.py_func.__module__ != function.__module__
+    }
+    digest = 0
+    for file, name in sorted(imported):
+        digest = zlib.crc32(Path(file).read_bytes() + name.encode(), digest)
+    if imported:
+        function.__qualname__ += f"_{digest:08x}"
 
 
 def _private_folder() -> Path:
@@ -64,6 +81,7 @@ def _private_folder() -> Path:
 
 def inline_kernel(function: Function) -> Function:
     """A helper that is copied into its callers, where a call would cost more than its work."""
+    _name_by_imported_kernels(function)
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -62,12 +62,19 @@ def in_parallel(
     threads = thread_count()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="trilode")
     ahead = 2 * threads
+    # The caller's context says whom a warning is for. Only the caller reports progress.
+    context = copy_context()
+    context.run(_watcher.set, None)
+
+    def submit(item: Item) -> Future[Result]:
+        return pool.submit(context.copy().run, work, item)
+
     try:
-        pending: deque[Future[Result]] = deque(pool.submit(work, item) for item in items[:ahead])
+        pending: deque[Future[Result]] = deque(submit(item) for item in items[:ahead])
         for done in range(len(items)):
             result = pending.popleft().result()
             if done + ahead < len(items):
-                pending.append(pool.submit(work, items[done + ahead]))
+                pending.append(submit(items[done + ahead]))
             report_progress(task, done + 1, len(items))
             yield result
     finally:

@@ -18,6 +18,7 @@ from trilode.app.widgets import div, heading, table, tiles
 from trilode.app.workspace import ActiveData, ActiveSolution
 from trilode.generators.planted.spec import AXES
 from trilode.io.files import as_utf8, ending_of
+from trilode.io.formats import read_endings
 from trilode.io.reading import ReadOptions
 from trilode.model.data import shape_text
 from trilode.model.errors import SettingError
@@ -176,7 +177,7 @@ class OpenPage:
 
 def _first_lines(path: Path) -> str:
     """Of plain text, so that the names of its columns are at hand."""
-    if ending_of(path) not in (".csv", ".tsv", ".txt", ".tab") or path.suffix.lower() == ".gz":
+    if ending_of(path) not in read_endings("text") or path.suffix.lower() == ".gz":
         return ""
     try:
         with path.open("rb") as file:

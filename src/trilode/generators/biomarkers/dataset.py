@@ -16,7 +16,7 @@ from trilode.generators.biomarkers.population import Population, numbered_from_o
 from trilode.generators.biomarkers.spec import MAX_CELLS, BiomarkerSpec, class_names
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields, Spec
-from trilode.io import formats
+from trilode.io.formats import write_data
 from trilode.model.arrays import Array, Floats, Indices, members_of
 from trilode.model.blocks import Blocks, row_blocks
 from trilode.model.cluster import Cluster
@@ -178,7 +178,7 @@ class BiomarkerDataset(Dataset):
 
         from trilode.io.tables.write import write_table
 
-        formats.write_data(paths[0], data, wide=True)
+        write_data(paths[0], data, wide=True)
         for path, columns in zip(
             paths[1:], (self.truth.details["features"], self._sample_columns()), strict=True
         ):

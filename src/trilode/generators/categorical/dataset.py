@@ -9,7 +9,7 @@ import numpy as np
 from trilode.generators.categorical.spec import CategoricalSpec
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Spec
-from trilode.io import formats
+from trilode.io.formats import write_data
 from trilode.model.arrays import Array, Indices, apportioned, members_of
 from trilode.model.blocks import Blocks, rows_per_block
 from trilode.model.cluster import Cluster
@@ -81,5 +81,5 @@ class CategoricalDataset(Dataset):
         return Layout((spec.rows, spec.columns), DIMS[:2], coords, attrs)
 
     def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
-        formats.write_data(paths[0], data, wide=True)
+        write_data(paths[0], data, wide=True)
         return self.truth, self.spec

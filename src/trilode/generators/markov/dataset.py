@@ -12,6 +12,7 @@ from trilode.generators.dataset import Dataset
 from trilode.generators.markov.spec import MarkovSpec
 from trilode.generators.spec import Spec
 from trilode.io import formats
+from trilode.io.formats import write_data
 from trilode.model.arrays import Array, Floats, Indices, members_of
 from trilode.model.blocks import Blocks, rows_per_block
 from trilode.model.cluster import Cluster
@@ -119,5 +120,5 @@ class MarkovDataset(Dataset):
         return [f"{stem}{formats.ENDINGS[format]}" for stem in ("data", "prior")]
 
     def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
-        formats.write_data(paths[1], self._drawn("prior"))
+        write_data(paths[1], self._drawn("prior"))
         return super()._write_values(paths, format, data)

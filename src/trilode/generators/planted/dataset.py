@@ -13,6 +13,7 @@ from trilode.generators.planted.fields import background_data
 from trilode.generators.planted.spec import Background, PlantedSpec
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats, gtric
+from trilode.io.formats import write_data
 from trilode.model.arrays import Array
 from trilode.model.blocks import Blocks
 from trilode.model.data import Layout, positional_labels, shape_text
@@ -101,9 +102,9 @@ class PlantedDataset(Dataset):
         views = {"data": lambda: data, "clean": canvas.clean, "defects": canvas.defects}
         for path in paths:
             if view := views.get(path.stem):
-                formats.write_data(path, view())
+                write_data(path, view())
         if self._measurements is not None:
-            formats.write_data(paths[-1], Blocks.of(self._measurements))
+            write_data(paths[-1], Blocks.of(self._measurements))
             copy = Background(distribution="data", data=BACKGROUND_FILE)
             spec = spec.model_copy(update={"background": copy})
         return truth, spec

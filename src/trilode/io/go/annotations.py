@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from trilode.io.files import read_bytes
+from trilode.io.formats import format_of
 from trilode.io.go import gene_sets
 from trilode.io.go.gene_sets import ONTOLOGY_ID, TERM_COLUMN
-from trilode.io.table_files import is_text, read_table
+from trilode.io.table_files import read_table
 from trilode.io.tables.cells import as_text
 from trilode.io.tables.labels import Axis
 from trilode.model.errors import TrilodeError, about
@@ -26,7 +27,7 @@ _DENIED = r"(?i)(^|[^a-z])NOT($|[^a-z])"
 
 def read_annotations(path: Path) -> Annotations:
     with about(path):
-        content = read_bytes(path) if is_text(path) else b""
+        content = read_bytes(path) if format_of(path).content == "text" else b""
         if re.search(rb"^\[Term\]|^format-version", content[: 2**16], re.MULTILINE):
             raise TrilodeError("this is an ontology, not annotations; give it as --ontology")
         if re.search(rb"^! *gp(a|ad|i)-version", content[: 2**16], re.MULTILINE):

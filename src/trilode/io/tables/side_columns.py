@@ -40,7 +40,7 @@ def by_name(
     header, ends = table.header, sorted({*columns[:AT_EACH_END], *columns[-AT_EACH_END:]})
     found = {i for i in ends if _WEIGHT.fullmatch(header[i])}
     found |= {i for i in ends if "weight" in header[i].lower() and len(table.axis(i)) == 1}
-    found |= {i for i in ends if _ID.fullmatch(header[i]) and _is_whole(table, kinds, i)}
+    found |= {i for i in ends if is_id_name(header[i]) and _is_whole(table, kinds, i)}
     loci = [i for i in ends if _LOCUS.fullmatch(header[i])]
     positions = [i for i in ends if _POSITION.fullmatch(header[i])]
     if (named and _GENES.match(header[0])) or (loci and positions):
@@ -48,6 +48,10 @@ def by_name(
     if named and is_identifier(header[0]):
         found |= {i for i in ends if is_label(header[i]) and kinds[i] != "real"}
     return sorted(found) if len(columns) - len(found) > 1 else []
+
+
+def is_id_name(name: str) -> bool:
+    return _ID.fullmatch(name) is not None
 
 
 def is_label(name: str) -> bool:

@@ -2,6 +2,8 @@
 
 import logging
 import zipfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import fastexcel
@@ -69,3 +71,9 @@ def _warn_of_errors(path: Path) -> None:
         sheets = (book.read(name) for name in book.namelist() if name.startswith("xl/worksheets/"))
         if count := sum(sheet.count(b' t="e"') for sheet in sheets):
             warn_of_sheet_errors(count)
+
+
+def read_sheets(path: Path) -> dict[str, Callable[[], Table]]:
+    """Open a workbook, and give a function that reads each sheet."""
+    book = Workbook(path)
+    return {sheet: partial(book.table, sheet) for sheet in book.sheets}

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from trilode.io.files import ending_of
+from trilode.io.formats import call, format_of
 from trilode.io.sink import sink
 from trilode.io.tables.formulas import escape, escape_symbol
 from trilode.model.arrays import Array
@@ -74,19 +75,20 @@ def write_wide(path: Path, blocks: Blocks) -> None:
 
 
 def _write_frames(path: Path, frames: Iterator[pl.DataFrame], rows: int) -> None:
-    ending = ending_of(path)
-    if ending == ".xlsx":
-        _write_sheet(path, frames, rows)
-    elif ending == ".parquet":
-        _write_parquet(path, frames)
-    else:
-        with gzip.open(path, "wb", 4) if path.suffix.lower() == ".gz" else path.open("wb") as file:
-            for number, frame in enumerate(frames):
-                text = frame.write_csv(separator=_SEPARATORS[ending], include_header=not number)
-                file.write(text.encode())
+    format = format_of(path)
+    if format.content == "sheets" and rows > MAX_SHEET_ROWS:
+        raise TrilodeError(f"{rows:,} rows are more than a sheet holds; write CSV or Parquet")
+    call(format.writer, path, frames)
 
 
-def _write_parquet(path: Path, frames: Iterator[pl.DataFrame]) -> None:
+def write_text(path: Path, frames: Iterator[pl.DataFrame]) -> None:
+    separator = _SEPARATORS[ending_of(path)]
+    with gzip.open(path, "wb", 4) if path.suffix.lower() == ".gz" else path.open("wb") as file:
+        for number, frame in enumerate(frames):
+            file.write(frame.write_csv(separator=separator, include_header=not number).encode())
+
+
+def write_parquet(path: Path, frames: Iterator[pl.DataFrame]) -> None:
     from polars.io.plugins import register_io_source
 
     first = next(frames)
@@ -96,11 +98,9 @@ def _write_parquet(path: Path, frames: Iterator[pl.DataFrame]) -> None:
         source.sink_parquet(file)
 
 
-def _write_sheet(path: Path, frames: Iterator[pl.DataFrame], rows: int) -> None:
+def write_sheet(path: Path, frames: Iterator[pl.DataFrame]) -> None:
     import xlsxwriter
 
-    if rows > MAX_SHEET_ROWS:
-        raise TrilodeError(f"{rows:,} rows are more than a sheet holds; write CSV or Parquet")
     first = next(frames)
     body = (row for frame in itertools.chain([first], frames) for row in frame.iter_rows())
     # The rows wait in files beside the workbook, which go when its scratch folder does.

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from trilode.generators.spec import Fields
-from trilode.io import formats
+from trilode.io import solution_files
 from trilode.io.feature_files import read_selection
 from trilode.metrics.classes import from_labels
 from trilode.model.cluster import Cluster
@@ -117,7 +117,7 @@ def _write_clusters(found: Any, layout: Layout, path: Path) -> None:
                 f"not {found!r:.60}"
             ) from None
         found = Solution(clusters, layout.shape, layout.dims)
-    formats.write_solution(path, found)
+    solution_files.write_solution(path, found)
 
 
 def _write_selection(found: Any, layout: Layout, path: Path) -> None:

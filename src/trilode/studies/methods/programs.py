@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from trilode.io import formats
 from trilode.io.files import expand_home
+from trilode.io.formats import write_data
 from trilode.model.blocks import Blocks
 from trilode.model.errors import SettingError, TrilodeError, suggest
 from trilode.studies.cache_keys import cache_key, of_files
@@ -74,7 +75,7 @@ class Program(StudyMethod):
         if given.selects and self.format == "npy":
             raise Unsuitable("a .npy file cannot hold the labels; choose another format")
         try:
-            formats.write_data(self._data(given), Blocks.of(given.load()), wide=given.selects)
+            write_data(self._data(given), Blocks.of(given.load()), wide=given.selects)
         except TrilodeError as refusal:
             raise Unsuitable(str(refusal)) from None
 
