@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import trilode
-from trilode.generators.registry import KINDS, dataset_class
-from trilode.miners.estimators import Grouper, Miner
+from trilode.estimators import Grouper, Miner
+from trilode.generators.registry import GENERATORS, dataset_class
 from trilode.studies.results import Results
 
 PAGE = Path(__file__).with_name("api.md")
@@ -56,7 +56,7 @@ def estimator(name):
 def page():
     public = {name: getattr(trilode, name) for name in trilode.__all__}
     classes = {name: thing for name, thing in public.items() if inspect.isclass(thing)}
-    classes |= {own.__name__: own for own in (*map(dataset_class, KINDS), Results)}
+    classes |= {own.__name__: own for own in (*map(dataset_class, GENERATORS), Results)}
     sections = {
         "Functions": [entry(*pair) for pair in public.items() if inspect.isfunction(pair[1])],
         "Classes": [entry(*pair) for pair in classes.items()],

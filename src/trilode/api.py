@@ -7,35 +7,107 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from trilode.generators import specs
-from trilode.generators.dataset import Dataset, data_of
+from trilode.generators.dataset import Dataset
 from trilode.io import formats, solution_files
 from trilode.io.files import expand_home
 from trilode.io.formats import write_data
 from trilode.io.outputs import staged_file
 from trilode.io.reading import PathLike, ReadKeywords, ReadOptions
-from trilode.miners import registry
 from trilode.model.arrays import Indices
 from trilode.model.blocks import Blocks
 from trilode.model.errors import TrilodeError, log_info
 from trilode.model.solution import Solution
+from trilode.runtime.threads import running
+from trilode.workflow import loading, mining
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from trilode.metrics.scores import Comparison, Scores
+    from trilode.views.scores import Comparison, Scores
 
-Several = Sequence[Solution | Path] | Mapping[str, Solution | PathLike]
+Solutions = Sequence[Solution | Path] | Mapping[str, Solution | PathLike]
+
+
+class ScoreKeywords(ReadKeywords, total=False):
+    """`evaluate` and `report` take these settings, which `evaluate` explains."""
+
+    weights: Sequence[float] | Mapping[str, float] | None
+    bioq_bonus: float
+    bioq_p: str
+    draws: int
+    seed: int
+    trisig_null: str
+    trisig_rows: str
+    trisig_bins: int
+    relations: Sequence[str] | str
+    evidence: Sequence[str] | str
+    exclude_evidence: Sequence[str] | str
+    genes: str | None
+    terms: int
+    cpcq_support: float | None
+    cpcq_groups: int
+    cpcq_strict: bool
+    truth_column: str | None
+    threads: int | None
+
+
+class EvaluateKeywords(ScoreKeywords, total=False):
+    data: Any
+    truth: Any
+    ontology: PathLike | None
+    annotations: PathLike | None
+    top: int | None
+    ascending: bool
 
 
 def read(source: Any, /, **options: Unpack[ReadKeywords]) -> xr.DataArray:
-    """Data from a file, a folder, an array or a DataFrame; see docs/formats.md for the options."""
-    from trilode.io.sources import load
+    """Read data as rows x columns, or as rows x columns x contexts.
 
-    return load(data_of(source), ReadOptions.check(options))
+    Parameters
+    ----------
+    source
+        A file or folder, an array, a DataArray, or a pandas or Polars DataFrame.
+    axes
+        The columns, factors or axes that become the axes, in order. "a+b" folds two into one.
+    value
+        The columns, or the array, with the values. "first:last" is a range of columns.
+    samples
+        A sheet that gives the condition and time of each column of a wide table.
+    platform
+        The GEO platform table that names a series' probes.
+    ignore
+        Columns, sheets or files that are not data. A matrix keeps such columns as coordinates.
+    select
+        The label, or the labels, to keep of each named column, factor or axis.
+    average
+        Whether to average over whatever `axes` leaves out.
+    categories
+        Whether to take every column as a feature, but those that identify the rows.
+    prepare
+        Steps in order, from log, standardise, discretise, merge, top=N, align and missing=X.
+
+    Examples
+    --------
+    >>> trilode.read(np.ones((4, 3, 2)), select={"context": 0}).shape
+    (4, 3)
+    """
+    return loading.read(source, ReadOptions.check(options))
 
 
 def fetch(name: str, *, force: bool = False) -> Path:
-    """Download a GEO accession, "go", or an organism's GO annotations into the cache, once."""
+    """Download a public file into the cache, once, and return its path.
+
+    Parameters
+    ----------
+    name
+        A GEO accession, "go" for the Gene Ontology, or an organism for its annotations.
+    force
+        Whether to download it again.
+
+    Examples
+    --------
+    >>> data = trilode.read(trilode.fetch("GDS4510"))  # doctest: +SKIP
+    """
     from trilode.io.fetch import fetch
 
     first, *others = fetch(name, force=force)
@@ -45,14 +117,38 @@ def fetch(name: str, *, force: bool = False) -> Path:
 
 
 def read_solution(path: PathLike) -> Solution:
-    """Read a solution or a truth: our JSON, or G-Tric's `_trics.json`."""
-    return solution_files.read_solution(expand_home(path))
+    """Read a solution or a truth.
+
+    Parameters
+    ----------
+    path
+        A JSON file of trilode's, or G-Tric's `_trics.json`.
+
+    Examples
+    --------
+    >>> trilode.write(trilode.generate("demo", seed=1).truth, "truth.json")
+    >>> trilode.read_solution("truth.json").kind
+    'patterns'
+    """
+    return loading.open_solution(path)
 
 
 def write(what: Any, path: PathLike, *, force: bool = False) -> None:
-    """Write data or a solution in the format of the path's ending, or a `Dataset` to a folder.
+    """Write data, a solution or a generated data set. A file appears whole or not at all.
 
-    The file appears whole or not at all, and replaces another only with `force`.
+    Parameters
+    ----------
+    what
+        Anything that `read` takes, a `Solution`, or a `Dataset`.
+    path
+        A folder for a `Dataset`, and otherwise a file whose ending decides the format: .zarr, .nc
+        or .npy for data, .json for a solution, or .csv, .tsv, .parquet or .xlsx for either.
+    force
+        Whether to replace what is there.
+
+    Examples
+    --------
+    >>> trilode.write(np.ones((4, 3)), "ones.csv")
     """
     path = expand_home(path)
     if isinstance(what, Dataset):
@@ -75,11 +171,25 @@ def generate(
     lazy: bool = False,
     **changes: Any,
 ) -> Dataset:
-    """Make data with a known truth, from a preset's name, a TOML or XML file, or a spec's fields.
+    """Make data with a known truth.
 
-    `changes` replace fields of the spec, as in `n_clusters=20`, `quality={"gaussian": 1.5}` or
-    `background=my_array`. With no seed here or in the spec, a fresh one is drawn, and kept in
-    `dataset.spec.seed`. With `lazy`, `dataset.data` is backed by Dask, and built as it is used.
+    Parameters
+    ----------
+    spec
+        A preset's name, a TOML file, G-Tric's XML file, or a spec's fields.
+    seed
+        With none here or in the spec, a fresh one is drawn and kept in `dataset.spec.seed`.
+    lazy
+        Whether `dataset.data` is backed by Dask, and built as it is used.
+    **changes
+        Fields that replace the spec's, as in `n_clusters=20`, `quality={"gaussian": 1.5}` or
+        `background=my_array`. `kind` is planted, markov, categorical or biomarkers.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate(shape=(100, 20, 5), n_clusters=3, seed=1)
+    >>> dataset.data.shape, len(dataset.truth)
+    ((100, 20, 5), 3)
     """
     dataset = specs.resolve(spec or {}, changes | ({} if seed is None else {"seed": seed}))
     _ = dataset.truth  # so that what cannot be planted is said here, and not at a later use
@@ -88,28 +198,96 @@ def generate(
     return dataset
 
 
-def mine(data: Any, method: str = "lode", **settings: Any) -> Solution:
-    """Find clusters in an array, DataFrame, DataArray or file. No setting is needed.
+def mine(
+    data: Any,
+    method: str = "lode",
+    *,
+    n_clusters: int | None = None,
+    min_shape: Sequence[int] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    **settings: Any,
+) -> Solution:
+    """Find clusters in data. No setting is needed.
 
-    Every method takes `n_clusters`, `min_shape`, `seed` and `threads`, and the options of `read`.
-    The solution records those, and `evaluate` reads and prepares the data alike.
+    The solution records how the data was read and prepared, and `evaluate` does the same again.
+
+    Parameters
+    ----------
+    data
+        Anything that `read` takes, or a `Dataset`.
+    method
+        One of lode, trigen, optricluster, trimax, tricluster, oac, bbcd, cpc, random and kmeans.
+    n_clusters
+        At most this many clusters are kept, best first.
+    min_shape
+        The least length of a cluster on each axis.
+    seed
+        One seed gives one answer, at any thread count.
+    threads
+        How many threads to use; all cores by default.
+    **settings
+        The options of `read`, and the method's own settings, which its class in `trilode.miners`
+        lists.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> len(trilode.mine(dataset.data, n_clusters=2))
+    2
     """
-    options = {key: settings.pop(key) for key in ReadOptions.model_fields if key in settings}
-    return registry.mine(method, settings, data_of(data), ReadOptions.check(options))
+    common = {"n_clusters": n_clusters, "min_shape": min_shape, "seed": seed, "threads": threads}
+    return mining.mine(data, method, common | settings)[0]
 
 
 def predict(solution: Solution | PathLike, data: Any, **options: Unpack[ReadKeywords]) -> Indices:
-    """The group of each new row, or -1, by a solution of bbcd or cpc."""
-    solution = solution if isinstance(solution, Solution) else read_solution(solution)
-    return registry.predict(solution, data_of(data), ReadOptions.check(options))
+    """Give the group of each new row, or -1 for a row with no value.
+
+    Parameters
+    ----------
+    solution
+        A solution of bbcd or cpc, or its file.
+    data
+        The new rows, which are read as the mined ones were.
+    **options
+        Options of `read` that differ for these rows.
+
+    Examples
+    --------
+    >>> table = trilode.generate(kind="categorical", seed=1).data
+    >>> trilode.predict(trilode.mine(table[5:], "cpc"), table[:5]).shape
+    (5,)
+    """
+    return mining.predict(loading.open_solution(solution), data, ReadOptions.check(options))
+
+
+def sagd_series(wells: Any, months: int) -> xr.DataArray:
+    """Model the steam and oil of SAGD wells, as wells x (steam, oil) x months in m3 a month.
+
+    Parameters
+    ----------
+    wells
+        A table or its file, with a row for each well and a column such as "pay [m]" for each of
+        permeability, viscosity, porosity, initial_saturation, residual_saturation, pay, spacing,
+        length and temperature_rise.
+    months
+        The length of each series.
+
+    Examples
+    --------
+    >>> prior = trilode.sagd_series("wells.csv", 120)  # doctest: +SKIP
+    """
+    from trilode.miners.bbcd.sagd import steam_and_oil_series
+
+    return steam_and_oil_series(loading.read_parameters(wells), months)
 
 
 @overload
-def evaluate(solution: Solution | PathLike, **settings: Any) -> Scores: ...
+def evaluate(solution: Solution | PathLike, **settings: Unpack[EvaluateKeywords]) -> Scores: ...
 @overload
-def evaluate(solution: Several, **settings: Any) -> Comparison: ...
+def evaluate(solution: Solutions, **settings: Unpack[EvaluateKeywords]) -> Comparison: ...
 @overload
-def evaluate(solution: Any, **settings: Any) -> Any: ...
+def evaluate(solution: Any, **settings: Unpack[EvaluateKeywords]) -> Any: ...
 def evaluate(
     solution: Any,
     *,
@@ -118,33 +296,87 @@ def evaluate(
     truth_column: str | None = None,
     ontology: PathLike | None = None,
     annotations: PathLike | None = None,
+    threads: int | None = None,
     **settings: Any,
 ) -> Scores | Comparison:
-    """Score a solution by its agreement with a `truth`, by its coherence in the `data`, or both.
+    """Score a solution by its agreement with a truth, by its coherence in the data, or both.
 
-    `annotations` and an `ontology` add enrichment and BIOQ. `settings` are those of docs/triq.md,
-    and the options of `read`. A list or dictionary of solutions gives a `Comparison`.
+    Parameters
+    ----------
+    solution
+        A `Solution` or its file; with the data, also an array of each row's label. Against a
+        biomarker truth it may be a selection of features: names, a mask, scores or a table.
+        A list or dictionary of any of these gives a `Comparison`.
+    data
+        The data that was mined. It adds coherence, TRIQ, TriSig, CPCQ and their chance levels.
+    truth
+        A `Solution`, its file or a `Dataset`; with the data, also an array of each row's class.
+    truth_column
+        The column of the data with the true classes.
+    ontology
+        An OBO file, along which annotations pass to their terms' ancestors.
+    annotations
+        A GAF, a GMT, or a table of genes and terms. It adds enrichment and BIOQ.
+    threads
+        How many threads to use; all cores by default.
+    **settings
+        The options of `read`; `draws` and `seed` for the chance levels; TRIQ's `weights`;
+        `bioq_bonus`, `bioq_p`, `relations`, `evidence`, `exclude_evidence`, `genes` and `terms`
+        for enrichment; `trisig_null`, `trisig_rows` and `trisig_bins`; `cpcq_support`,
+        `cpcq_groups` and `cpcq_strict`; and `top` and `ascending` for a ranking of features.
 
-    With the data, the solution and the truth can be arrays of each row's label, and
-    `truth_column` can name the column of the true classes. See docs/cpc.md.
-
-    Against a biomarker truth or data set it also scores selections of features: names, a mask,
-    scores or a table. See docs/biomarkers.md.
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> trilode.evaluate(dataset.truth, truth=dataset).summary["recovery"]
+    1.0
     """
-    from trilode.metrics.evaluation import Evaluation
-    from trilode.metrics.scores import Comparison
-    from trilode.metrics.selection_results import evaluate_selections
+    from trilode.workflow import evaluation
 
-    truth = truth.truth if isinstance(truth, Dataset) else truth
-    roles = data.truth if truth is None and isinstance(data, Dataset) else truth
-    if (selected := evaluate_selections(solution, roles, settings)) is not None:
-        return selected
-    evaluation = Evaluation(
-        data_of(data), truth, ontology, annotations, settings | {"truth_column": truth_column}
-    )
-    if isinstance(solution, list | tuple):
-        names = [str(n if isinstance(s, Solution) else s) for n, s in enumerate(solution)]
-        solution = dict(zip(names, solution, strict=True))
-    if isinstance(solution, Mapping):
-        return Comparison({name: evaluation.score(one) for name, one in solution.items()})
-    return evaluation.score(solution)
+    settings |= {"truth_column": truth_column, "ontology": ontology, "annotations": annotations}
+    with running(threads=threads):
+        return evaluation.evaluate(solution, data=data, truth=truth, **settings)
+
+
+def report(
+    solution: Solution | Scores | PathLike,
+    data: Any,
+    path: PathLike,
+    *,
+    truth: Any = None,
+    ontology: PathLike | None = None,
+    annotations: PathLike | None = None,
+    top: int = 20,
+    force: bool = False,
+    **options: Unpack[ScoreKeywords],
+) -> Path:
+    """Write a solution's scores, figures and members to one HTML file, and return its path.
+
+    Parameters
+    ----------
+    solution
+        A `Solution` or its file, or the `Scores` that `evaluate` gave it, which are not computed
+        again.
+    data
+        The data that was mined.
+    path
+        The file, which appears whole or not at all.
+    truth, ontology, annotations, **options
+        These are as in `evaluate`.
+    top
+        Every cluster is in the table, and so many get their figures.
+    force
+        Whether to replace a file that is there.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> scores = trilode.evaluate(dataset.truth, data=dataset)
+    >>> trilode.report(scores, dataset, "report.html", top=1).name
+    'report.html'
+    """
+    from trilode.workflow import reporting
+
+    given = {"truth": truth, "ontology": ontology, "annotations": annotations}
+    with running(threads=options.pop("threads", None)):
+        return reporting.report(solution, data, expand_home(path), top, force, given | options)

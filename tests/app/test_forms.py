@@ -15,7 +15,7 @@ from trilode.app.workspace import ActiveData, Workspace
 from trilode.cli.options import parse_settings
 from trilode.generators.planted.spec import PlantedSpec
 from trilode.generators.presets import presets
-from trilode.generators.registry import KINDS, dataset_class
+from trilode.generators.registry import GENERATORS, dataset_class
 from trilode.generators.spec import Spec
 from trilode.generators.specs import resolve
 from trilode.io.reading import ReadOptions
@@ -40,7 +40,7 @@ def form_of(model, workspace):
 
 
 @pytest.mark.filterwarnings("ignore::trilode.TrilodeWarning")
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", GENERATORS)
 def test_every_preset_passes_through_its_form_unchanged(kind, workspace):
     form = form_of(dataset_class(kind).spec_class, workspace)
     for name in (name for name, fields in presets().items() if fields["kind"] == kind):

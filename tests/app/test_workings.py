@@ -160,9 +160,9 @@ def test_the_commands_for_a_file_do_what_the_app_did(uploaded):
     theirs = ActiveSolution.opened(uploaded.source, uploaded.uploads / "found.json")
     assert theirs.solution.clusters == found.solution.clusters
     assert theirs.data.identical(found.data)
-    judging = ScoreRequest(uploaded.source, found, settings={"draws": 5, "weights": {"grq": 1.0}})
+    request = ScoreRequest(uploaded.source, found, settings={"draws": 5, "weights": {"grq": 1.0}})
     assert (
-        shell.trilode(*run(judging.command), "--json").json["summary"] == judging.scores().summary
+        shell.trilode(*run(request.command), "--json").json["summary"] == request.scores().summary
     )
 
 
@@ -173,8 +173,8 @@ def test_cpc_takes_a_table_as_the_command_does_and_is_scored_by_a_column(tmp_pat
     source = ActiveData.opened(path, ReadOptions.check({"ignore": "class"}), None)
     found = ActiveSolution.mined(source, "cpc", {"n_clusters": 2})
     assert found.solution == trilode.mine(path, "cpc", n_clusters=2, ignore="class")
-    judging = ScoreRequest(source, found, settings={"truth_column": "class"})
-    assert judging.scores().summary["ari"] == 1
+    request = ScoreRequest(source, found, settings={"truth_column": "class"})
+    assert request.scores().summary["ari"] == 1
 
 
 def test_a_spec_names_its_background_as_it_was_uploaded(uploaded):

@@ -12,7 +12,6 @@ from sklearn.metrics import adjusted_rand_score
 
 import trilode
 from trilode.metrics import incidence
-from trilode.metrics.classes import are_classes
 
 
 def ratio(part, whole):
@@ -92,7 +91,7 @@ def solution(boxes, shape):
 @given(cases(), st.sampled_from([4, incidence.CHUNK]))
 def test_every_score_equals_its_definition(case, chunk):
     found, truth, shape = case
-    assume(not are_classes(solution(truth, shape)))  # those have scores of their own
+    assume(solution(truth, shape).kind == "patterns")  # those have scores of their own
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(incidence, "CHUNK", chunk)
         scores = trilode.evaluate(solution(found, shape), truth=solution(truth, shape))

@@ -57,7 +57,7 @@ def test_planted_clusters_beat_every_draw_and_one_seed_gives_one_answer(dataset)
 def test_the_users_weights(dataset):
     scores = trilode.evaluate(dataset.truth, data=dataset.data, weights={"peq": 2}, draws=0)
     assert scores.clusters["triq"].equals(scores.clusters["peq"])
-    with pytest.raises(trilode.TrilodeError, match="weights: bioq needs --annotations"):
+    with pytest.raises(trilode.TrilodeError, match="weights: bioq needs `annotations`"):
         trilode.evaluate(dataset.truth, data=dataset.data, weights=[1, 1, 1, 1])
 
 

@@ -160,10 +160,10 @@ def test_gene_sets_need_no_ontology(enrich):
     ("names", "changes", "message"),
     [
         ("wxyz", {}, r"only 0 of the data's 4 names \(w, x, y\) are in a.gaf \(A, B, C\)"),
-        ("ABCD", {"ontology": None}, "needs --ontology"),
+        ("ABCD", {"ontology": None}, "needs `ontology`"),
         ("ABCD", {"ontology": gaf()}, "o.obo: this is not an OBO file"),
         ("ABCD", {"ontology": OBO.replace("GO:", "HP:")}, "is it the right ontology"),
-        ("ABCD", {"annotations": OBO}, "give it as --ontology"),
+        ("ABCD", {"annotations": OBO}, "give it as `ontology`"),
         ("ABCD", {"annotations": gaf()[:-30]}, "line 6 lacks some"),
     ],
 )

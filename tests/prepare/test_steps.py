@@ -82,7 +82,7 @@ def test_the_most_variable_rows_keep_their_order():
         (["top"], "how many rows"),
         (["standardise=gene"], "it takes row, feature, not 'gene'"),
         (["discretise=1"], "from 2 to"),
-        (["discretise", "log"], "--prepare log: it needs numbers"),
+        (["discretise", "log"], "`prepare='log'`: it needs numbers"),
     ],
 )
 def test_a_wrong_step_is_named(steps, message):

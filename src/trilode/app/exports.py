@@ -9,8 +9,8 @@ from trilode.app.commands import REPORT_FILE
 from trilode.app.workspace import ActiveData, ScoreRequest, Workspace
 from trilode.generators.dataset import SPEC_FILE, TRUTH_FILE, VERSIONS, Dataset, to_toml
 from trilode.io.formats import ENDINGS
-from trilode.metrics.scores import Scores
 from trilode.model.solution import Solution
+from trilode.views.scores import Scores
 
 
 def data_formats(source: ActiveData) -> Sequence[str]:
@@ -40,10 +40,13 @@ def scores(scored: Scores, folder: Path) -> Path:
     return _zipped(folder / "scores")
 
 
-def report(judging: ScoreRequest, folder: Path) -> Path:
-    path = folder / REPORT_FILE
-    trilode.report(judging.solution, judging.source.origin, path, **judging.options)
-    return path
+def report(request: ScoreRequest, scored: Scores | None, folder: Path) -> Path:
+    """Write the report, from the scores if they are there already."""
+    source = request.source
+    options = source.reading.given() if scored else request.options
+    return trilode.report(
+        scored or request.solution, source.origin, folder / REPORT_FILE, **options
+    )
 
 
 def spec(dataset: Dataset, workspace: Workspace, folder: Path) -> Path:

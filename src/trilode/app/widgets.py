@@ -6,15 +6,12 @@ from typing import Any
 from nicegui import ui
 
 from trilode.model.cluster import Cluster
-from trilode.model.details import PROFILE_GROUP, is_profile_group, kind_in_words
+from trilode.model.details import CLUSTER_KINDS, PROFILE_GROUP, is_profile_group
+from trilode.views.clusters import Tile
+from trilode.views.table import Column, ResultTable
 
 MOST_TABLE_ROWS = 2000
 PAGE = 12
-HEADLINE = ("recovery", "relevance", "clustering_error", "f1", "ari")
-"""The scores against a truth to show first."""
-_ACRONYMS = {"ari", "bioq", "cpcq", "csi", "f1", "grq", "msr", "nmi", "peq", "rms3", "rnia"}
-_ACRONYMS |= {"sbd", "sd", "spq", "triq"}
-_P_VALUES = {"p", "p_bonferroni", "p_fdr", "trisig_p_fdr"}
 
 
 def div(classes: str) -> ui.element:
@@ -48,13 +45,6 @@ def remarks(messages: Iterable[str], kind: str = "note") -> None:
         label.props(f"role={'alert' if kind == 'error' else 'status'}")
 
 
-def naming(record: Mapping[str, Any]) -> str | None:
-    """A cluster's kind, pattern and description, as one cell of a table."""
-    words = dict.fromkeys([kind_in_words(record), record["pattern"]])
-    name = " ".join(filter(None, words)).replace("_", " ")
-    return ": ".join(filter(None, [name, record.get("description")])) or None
-
-
 def explain_profile_groups(clusters: Iterable[Cluster]) -> None:
     if any(map(is_profile_group, clusters)):
         ui.label(PROFILE_GROUP).classes("hint")
@@ -75,55 +65,40 @@ def copyable(text: str, shown: Iterable[str]) -> ui.element:
     return box
 
 
-def number(value: Any) -> str:
-    if value is None:
-        return "\N{EN DASH}"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        if value and not 0.001 <= abs(value) < 10**6:
-            return f"{value:.1e}"
-        return f"{value:.3f}" if abs(value) < 100 else f"{value:,.0f}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
+def naming(record: Mapping[str, Any]) -> str | None:
+    """Put a cluster's kind, pattern and description into one cell of a table."""
+    words = dict.fromkeys([CLUSTER_KINDS.get(record.get("kind") or ""), record["pattern"]])
+    name = " ".join(filter(None, words)).replace("_", " ")
+    return ": ".join(filter(None, [name, record.get("description")])) or None
 
 
-def _cell(key: str, value: Any) -> str:
-    return "<1e-300" if key in _P_VALUES and value == 0 else number(value)
-
-
-def in_words(key: str) -> str:
-    words = key.removeprefix("n_").split("_")
-    return " ".join(word.upper() if word in _ACRONYMS else word for word in words)
-
-
-def tiles(facts: Mapping[str, Any]) -> None:
+def tiles(facts: Iterable[Tile]) -> None:
     with div("tiles"):
-        for name, value in facts.items():
-            with div("tile"):
-                ui.label(number(value))
-                ui.label(in_words(name)).classes("hint")
+        for title, value, hint in facts:
+            with div("tile") as box:
+                ui.label(value)
+                ui.label(title).classes("hint")
+            box.props["title"] = hint
 
 
-def table(columns: Mapping[str, str], records: Sequence[Mapping[str, Any]]) -> ui.table:
-    """A sortable table of the `columns` (key: title) that have a value. Rows have a `position`."""
-    shown, specs = records[:MOST_TABLE_ROWS], list[dict[str, Any]]()
-    for key, title in columns.items():
-        if values := [record[key] for record in shown if record.get(key) is not None]:
-            align = "right" if type(values[0]) in (int, float) else "left"
-            spec = {"name": key, "field": key, "label": title, "align": align, "sortable": True}
-            specs.append(spec | {":format": f"(_, row) => row.texts[{len(specs)}]"})
-    keys = [str(spec["name"]) for spec in specs]
+def table(columns: Iterable[Column], records: Sequence[Mapping[str, Any]]) -> ui.table:
+    """Show a sortable table of the columns that have a value. Its rows have a `position`."""
+    shown = ResultTable.of(columns, records[:MOST_TABLE_ROWS])
+    specs = [
+        {"name": column.key, "field": column.key, "label": column.title, "sortable": True}
+        | {"align": "right" if numeric else "left", ":format": f"(_, row) => row.texts[{at}]"}
+        for at, (column, numeric) in enumerate(zip(shown.columns, shown.numeric, strict=True))
+    ]
     rows = [
-        {key: record.get(key) for key in keys}
-        | {"position": position, "texts": [_cell(key, record.get(key)) for key in keys]}
-        for position, record in enumerate(shown)
+        {c.key: record.get("cells" if c.style == "shape" else c.key) for c in shown.columns}
+        | {"position": position, "texts": texts}
+        for position, (record, texts) in enumerate(zip(records, shown.rows(), strict=False))
     ]
     paged = len(rows) > PAGE
-    made = ui.table(columns=specs, rows=rows, row_key="position", pagination=PAGE * paged)
-    made.props("flat dense wrap-cells hide-selected-banner" + " hide-bottom" * (not paged))
+    made = ui.table(columns=specs, rows=rows, row_key="position", pagination=PAGE if paged else 0)
+    made.props(f"flat dense wrap-cells hide-selected-banner {'' if paged else 'hide-bottom'}")
     made.props["rows-per-page-options"] = [PAGE]
-    if len(records) > len(shown):
-        ui.label(f"The first {len(shown):,} of {len(records):,}; download them all.").classes(
-            "hint"
-        )
+    if len(records) > len(rows):
+        hint = f"The first {len(rows):,} of {len(records):,}; download them all."
+        ui.label(hint).classes("hint")
     return made

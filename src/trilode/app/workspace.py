@@ -17,16 +17,16 @@ from trilode.app.commands import Words
 from trilode.generators import specs
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields
-from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import ReadOptions
-from trilode.io.sources import load, load_as_mined
-from trilode.metrics.scores import Scores
 from trilode.miners.registry import configure
 from trilode.model.data import Layout
 from trilode.model.errors import SettingError, TrilodeError, warn
 from trilode.model.solution import Solution
 from trilode.model.summary import describe
 from trilode.prepare.alignment import align_series
+from trilode.views.scores import Scores
+from trilode.workflow.loading import fit_truth, read, read_as_mined
+from trilode.workflow.mining import mine
 
 MAX_GENERATED_CELLS = 2 * 10**8
 TRUTH_COLUMN = "truth_column"
@@ -66,11 +66,11 @@ class ActiveData:
 
     @classmethod
     def opened(cls, path: Path, reading: ReadOptions, truth_path: Path | None) -> Self:
-        data, truth = load(path, reading), None
+        data, truth = read(path, reading), None
         if truth_path:
             try:
-                truth = without_lost_rows(api.read_solution(truth_path), data.shape)
-                truth.check_fits(Layout.of(data), truth_path.name, path.name)
+                truth = api.read_solution(truth_path)
+                truth = fit_truth(truth, Layout.of(data), truth_path.name, path.name)
             except TrilodeError as error:
                 raise SettingError("truth", str(error)) from None
         command = commands.info(path, reading)
@@ -109,14 +109,14 @@ class ActiveSolution:
     @classmethod
     def mined(cls, source: ActiveData, name: str, settings: Mapping[str, Any]) -> Self:
         method = configure(name, settings)
-        data = source.data
-        if method.reads_categories:
-            data = load(source.origin, source.reading.model_copy(update={"categories": True}))
-        solution = method.mine(data, name)
+        if method.reads_categories:  # It takes the table as it stands, and so reads it anew.
+            solution, data = mine(source.origin, name, {**source.reading.given(), **settings})
+        else:
+            solution, data = mine(source.data, name, settings)
         changed = method.model_dump(mode="json", exclude_defaults=True)
         return cls(
             solution,
-            align_series(data) if solution.data_record.get("aligned") else data,
+            align_series(data) if method.aligns else data,
             _matches(solution, source),
             Path(commands.FOUND_FILE),
             commands.mine(source.path, source.reading, name, changed),
@@ -125,8 +125,7 @@ class ActiveSolution:
     @classmethod
     def opened(cls, source: ActiveData, path: Path) -> Self:
         solution = api.read_solution(path)
-        data = load_as_mined(source.origin, source.reading, solution)
-        solution.check_fits(Layout.of(data), path.name, "the data")
+        data = read_as_mined(source.origin, source.reading, solution, path.name)
         return cls(solution, data, _matches(solution, source), path)
 
     def against(self, source: ActiveData) -> Self:
@@ -179,7 +178,8 @@ class ScoreRequest:
         return matched and TRUTH_COLUMN not in self.settings
 
     def scores(self) -> Scores:
-        return api.evaluate(self.solution, data=self.source.origin, **self.options)
+        scores: Scores = api.evaluate(self.solution, data=self.source.origin, **self.options)
+        return scores
 
 
 class Workspace:
@@ -188,25 +188,25 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.uploads = folder / "uploads"
-        self.judging: ScoreRequest | None = None
+        self.request: ScoreRequest | None = None
         self.scores: Scores | None = None
         self.opened: ActiveData | None = None
         """The last file that was read, which a generator can take as its background."""
 
     @property
     def source(self) -> ActiveData | None:
-        return self.judging.source if self.judging else None
+        return self.request.source if self.request else None
 
     @property
     def found(self) -> ActiveSolution | None:
-        return self.judging.found if self.judging else None
+        return self.request.found if self.request else None
 
     @property
     def has_clusters(self) -> bool:
         return bool(self.source and (self.found or self.source.truth is not None))
 
     def use(self, source: ActiveData, found: ActiveSolution | None = None) -> None:
-        self.judging, self.scores = ScoreRequest(source, found), None
+        self.request, self.scores = ScoreRequest(source, found), None
         if source.dataset is None:
             self.opened = source
 

@@ -9,7 +9,7 @@ from trilode.cli import benchmark, report, serve  # noqa: F401 (each adds its co
 from trilode.cli.commands import app
 from trilode.cli.interrupts import interruptible
 from trilode.cli.progress import echo, progress_display, remarks_shown
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, spell_as_flags
 
 
 def run() -> None:
@@ -25,6 +25,7 @@ def main(arguments: list[str] | None = None) -> None:
     """A user's mistake exits with 2 and a short message, never a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may lie outside the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    spell_as_flags(True)
     try:
         with interruptible(), remarks_shown(), progress_display():
             app(arguments, prog_name="trilode")
@@ -34,3 +35,5 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         echo("error: this needs more memory than the machine has free")
         sys.exit(2)
+    finally:
+        spell_as_flags(False)

@@ -52,7 +52,7 @@ def benchmark(
 
     if study is None:
         rows = ([name, fields["description"]] for name, fields in built_in().items())
-        tables.show(["study", "what it asks"], rows)
+        tables.show_rows(["study", "what it asks"], rows)
         return
     changes = parse_settings(settings, None)
     if show:
@@ -77,10 +77,9 @@ def _show(results: Results) -> None:
     from trilode.cli import tables
     from trilode.studies.report.tables import leaderboard, troubles
 
-    for section in results.sections:
-        tables.show(*leaderboard(section))
-        print()
-    for method, status, why, count, data, _ in troubles(results).rows[:10]:
+    tables.show(map(leaderboard, results.sections))
+    print()
+    for method, status, why, count, data, _ in troubles(results).rows(10):
         echo(f"{status}: {method}, {count} of its runs on {data}: {why}")
     counts = results.table.drop_duplicates("run")["status"].value_counts()
     echo(f"Runs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")

@@ -62,6 +62,8 @@ def demo(
     """Generate, mine and score, and show planted against found."""
     from trilode.cli import tables
     from trilode.io.outputs import check_free
+    from trilode.tasks import task_of
+    from trilode.views.terminal import matches
 
     dataset = trilode.generate("demo", seed=seed)
     if out:
@@ -70,9 +72,8 @@ def demo(
     echo(f"Planted {dataset.spec.description}. Mining...")
     found = trilode.mine(dataset.data)
     scores = trilode.evaluate(found, truth=dataset.truth)
-    tables.show_matches(scores)
-    headline = ("recovery", "relevance", "clustering_error")
-    print("\n" + ", ".join(f"{name} {scores.summary[name] or 0:.3f}" for name in headline))
+    headline = (f"{key} {scores.summary[key] or 0:.3f}" for key in task_of(scores.kind).headline)
+    tables.show([*matches(scores), ", ".join(headline)])
     if out:
         trilode.write(found, out / "found.json", force=force)
         report = trilode.report(found, dataset, out / "report.html", truth=dataset, force=force)
@@ -128,18 +129,19 @@ def mine(
     from trilode.cli import tables
     from trilode.io.formats import SOLUTION_ENDINGS, check_ending
     from trilode.io.outputs import check_free
-    from trilode.miners.registry import configure
     from trilode.model.details import count_in_words
+    from trilode.tasks import task_of
+    from trilode.workflow.mining import configure
 
     # Everything that can be refused is refused before the slow steps.
-    chosen = parse_settings(settings, seed)
-    inputs = [data, *side_files(reading), *configure(method, chosen).inputs]
+    chosen = reading | parse_settings(settings, seed)
+    inputs = [data, *side_files(chosen), *map(chosen.get, configure(method, chosen)[0].inputs)]
     check_ending(out, SOLUTION_ENDINGS)
     check_free([out], force=force, inputs=inputs)
     with trilode.running(threads=threads):
-        found = trilode.mine(data, method, **(reading | chosen))
+        found = trilode.mine(data, method, **chosen)
     trilode.write(found, out, force=force)
-    tables.show_found(found)
+    tables.show(task_of(found.kind).show_found(found))
     echo(f"Found {count_in_words(found.clusters)}, and wrote {out}.")
 
 
@@ -167,16 +169,14 @@ def evaluate(
 ) -> None:
     """Score solutions or feature selections, and compare them."""
     from trilode.cli import tables
-    from trilode.io.formats import is_solution_file
     from trilode.io.outputs import check_free
-    from trilode.metrics.scores import FILES
+    from trilode.tasks import task_of
+    from trilode.views.scores import FILES
+    from trilode.workflow.loading import recorded_inputs
 
     if out:
-        from trilode.io.sources import recorded_files
-
         inputs = [*solutions, data, truth, ontology, annotations, *side_files(reading)]
-        for path in filter(is_solution_file, solutions if data else ()):
-            inputs += recorded_files(data, trilode.read_solution(path).data_record).values()
+        inputs += recorded_inputs(solutions, data) if data else ()
         check_free([out / name for name in FILES], force=force, inputs=inputs)
     given: dict[str, Any] = {
         "data": data,
@@ -194,7 +194,7 @@ def evaluate(
     if as_json:
         _print_json(result.to_dict())
     else:
-        tables.show_comparison(compared)
+        tables.show(task_of(compared.scores[str(solutions[0])].kind).show_scores(compared))
 
 
 @app.command()
@@ -216,7 +216,7 @@ def info(data: Data, as_json: Json = False, *, reading: Any) -> None:
         for name, first in facts.pop("labels").items()
     }
     rows = ([k, listing(v, 8) if isinstance(v, list) else v] for k, v in (facts | labels).items())
-    tables.show(["file", str(data)], rows)
+    tables.show_rows(["file", str(data)], rows)
 
 
 @app.command()
@@ -264,7 +264,7 @@ def presets(name: Name = None) -> None:
         print(to_toml(fields), end="")
     else:
         rows = ([name, fields["description"]] for name, fields in presets().items())
-        tables.show(["preset", "what it is"], rows)
+        tables.show_rows(["preset", "what it is"], rows)
 
 
 @app.command()
@@ -276,10 +276,10 @@ def methods(name: Name = None) -> None:
     if name:
         fields = method_class(name).model_fields.items()
         rows = ([key, field.default, field.description] for key, field in fields)
-        tables.show(["setting", "default", "meaning"], rows)
+        tables.show_rows(["setting", "default", "meaning"], rows)
     else:
         summaries = ([name, (method_class(name).__doc__ or "").split("\n")[0]] for name in METHODS)
-        tables.show(["method", "what it finds"], summaries)
+        tables.show_rows(["method", "what it finds"], summaries)
 
 
 def _print_json(document: Any) -> None:

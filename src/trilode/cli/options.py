@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from trilode.io.meanings import MEANINGS
 from trilode.model.errors import TrilodeError
 
 Force = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
@@ -34,8 +35,8 @@ AnnotationsOption = Annotated[
 ]
 
 
-def _option(name: str, kind: Any, metavar: str | None, meaning: str) -> inspect.Parameter:
-    annotation = Annotated[kind, typer.Option(f"--{name}", metavar=metavar, help=meaning)]
+def _option(name: str, kind: Any, metavar: str | None) -> inspect.Parameter:
+    annotation = Annotated[kind, typer.Option(f"--{name}", metavar=metavar, help=MEANINGS[name])]
     default = False if kind is bool else None
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
@@ -44,20 +45,15 @@ def _option(name: str, kind: Any, metavar: str | None, meaning: str) -> inspect.
 
 _Repeated = list[str] | None
 _READING = [
-    _option("axes", str | None, "A,B[,C]", "The columns or factors for the axes; A+B folds two."),
-    _option("value", _Repeated, "COLUMN", "The columns of values, as in 15:30, or the array."),
-    _option("samples", Path | None, "SHEET", "Each column's condition and time, for a wide table."),
-    _option("platform", Path | None, "FILE", "The GEO platform that names a series' probes."),
-    _option("ignore", _Repeated, "COLUMN", "A column, sheet or file that is not data."),
-    _option("select", _Repeated, "NAME=LABEL", "Keep only this label of a column or axis."),
-    _option("average", bool, None, "Average over what --axes leaves out."),
-    _option("categories", bool, None, "Take every column as a feature, as cpc does."),
-    _option(
-        "prepare",
-        _Repeated,
-        "STEP",
-        "log, standardise, discretise, merge, top=N, align or missing=X; in order.",
-    ),
+    _option("axes", str | None, "A,B[,C]"),
+    _option("value", _Repeated, "COLUMN"),
+    _option("samples", Path | None, "SHEET"),
+    _option("platform", Path | None, "FILE"),
+    _option("ignore", _Repeated, "COLUMN"),
+    _option("select", _Repeated, "NAME=LABEL"),
+    _option("average", bool, None),
+    _option("categories", bool, None),
+    _option("prepare", _Repeated, "STEP"),
 ]
 
 

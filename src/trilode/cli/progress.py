@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from trilode.model.errors import TrilodeWarning
+from trilode.model.names import printable
 from trilode.runtime.threads import running
 
 _QUIET_SECONDS = 1.0  # a quick command shows no progress
@@ -17,7 +18,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 def echo(message: str) -> None:
     # A message can quote a file, whose control characters must not reach the terminal.
-    message = "".join(c if c.isprintable() or c == "\n" else " " for c in message)
+    message = "\n".join(map(printable, message.split("\n")))
     print(_CLEAR_LINE * sys.stderr.isatty() + message, file=sys.stderr)
 
 

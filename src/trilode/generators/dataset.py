@@ -22,7 +22,7 @@ from trilode.io.formats import write_data
 from trilode.io.outputs import staging
 from trilode.io.reading import SIDE_FILES
 from trilode.model.blocks import Blocks
-from trilode.model.errors import TrilodeError, suggest, warn
+from trilode.model.errors import TrilodeError, option, suggest, warn
 from trilode.model.solution import Solution
 from trilode.runtime.dask_client import connect
 
@@ -42,6 +42,8 @@ class Dataset(ABC):
     """
 
     spec_class: ClassVar[type[Spec]]
+    task: ClassVar[str] = "patterns"
+    """Its truth is a solution of this kind."""
     formats: ClassVar[Sequence[str]] = tuple(formats.ENDINGS)
 
     def __init__(self, fields: Fields) -> None:
@@ -97,8 +99,10 @@ class Dataset(ABC):
         """
         if format not in self.formats:
             raise TrilodeError(f"unknown format {format!r}; {suggest(format, self.formats)}")
-        if clean and self.spec.kind != "planted":
-            raise TrilodeError(f"--clean is for planted data, and this is {self.spec.kind}")
+        if clean and not hasattr(type(self), "clean"):
+            raise TrilodeError(
+                f"{option('clean')} is for planted data, and this is {self.spec.kind}"
+            )
         folder = expand_home(folder)
         # The spec comes last, so it marks a finished folder.
         names = [*self._file_names(format, clean), TRUTH_FILE, SPEC_FILE]
@@ -116,6 +120,10 @@ class Dataset(ABC):
         if stale:
             warn(f"{', '.join(stale)} in {folder} came from another spec than the new {TRUTH_FILE}")
         return [folder / name for name in names]
+
+    if TYPE_CHECKING:
+        # The spec decides the subclass, so a type checker cannot know which views there are.
+        def __getattr__(self, name: str) -> Any: ...
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what has been built, which the seed builds again."""

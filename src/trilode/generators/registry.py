@@ -1,11 +1,11 @@
-"""Every generator by its `kind`. A new one is a spec, a data set and one line here."""
+"""This is the list of the generators, by the `kind` of their specs."""
 
 import pkgutil
 
 from trilode.generators.dataset import Dataset
 from trilode.model.errors import SettingError, suggest
 
-KINDS = {
+GENERATORS: dict[str, str | type[Dataset]] = {
     "planted": "trilode.generators.planted.dataset:PlantedDataset",
     "markov": "trilode.generators.markov.dataset:MarkovDataset",
     "categorical": "trilode.generators.categorical.dataset:CategoricalDataset",
@@ -15,7 +15,7 @@ KINDS = {
 
 def dataset_class(kind: object) -> type[Dataset]:
     name = str(kind).strip().lower()
-    if name not in KINDS:
-        raise SettingError("kind", f"unknown kind {kind!r}; {suggest(name, KINDS)}")
-    made: type[Dataset] = pkgutil.resolve_name(KINDS[name])
-    return made
+    if name not in GENERATORS:
+        raise SettingError("kind", f"unknown kind {kind!r}; {suggest(name, GENERATORS)}")
+    entry = GENERATORS[name]
+    return pkgutil.resolve_name(entry) if isinstance(entry, str) else entry

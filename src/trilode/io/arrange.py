@@ -10,7 +10,7 @@ from trilode.io.reading import ReadOptions, axis_groups
 from trilode.model.cell_source import is_in_memory
 from trilode.model.coerce import as_data
 from trilode.model.data import Layout, check_cells, shape_text
-from trilode.model.errors import TrilodeError, log_info
+from trilode.model.errors import TrilodeError, log_info, option
 from trilode.model.names import listing, position
 
 
@@ -32,8 +32,9 @@ def arrange(data: xr.DataArray, reading: ReadOptions) -> xr.DataArray:
         fold = ",".join([*dims[:2], "+".join(dims[2:])] if len(dims) > 3 else dims)
         raise TrilodeError(
             f"it has {len(dims)} axes ({listing(dims)}: {shape_text(data.shape)}); keep one label "
-            f"with --select {(left or dims)[-1]}=LABEL, name or fold them all as in --axes {fold}, "
-            "or name fewer and add --average"
+            f"with {option('select', ((left or dims)[-1], 'LABEL'))}, name or fold them all as in "
+            f"{option('axes', fold)}, "
+            f"or name fewer and add {option('average', True)}"
         )
     if not (data.dtype == np.float64 and is_in_memory(data)):
         check_cells(data.shape, data.dtype.itemsize if Layout.of(data).symbolic else 8)

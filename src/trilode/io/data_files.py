@@ -8,7 +8,7 @@ from trilode.io.arrange import arrange
 from trilode.io.files import ending_of, is_store, naming_media
 from trilode.io.formats import FORMATS, Format, call, format_of
 from trilode.io.reading import ReadOptions
-from trilode.model.errors import TrilodeError, about
+from trilode.model.errors import TrilodeError, about, option
 
 _REFUSED = {
     ".json": "a JSON file can be a solution or a truth, but not data",
@@ -40,7 +40,8 @@ def read_data(path: Path, reading: ReadOptions) -> xr.DataArray:
 def _read_array(path: Path, format: Format, reading: ReadOptions) -> xr.DataArray:
     if reading.samples or reading.platform or reading.ignore:
         raise TrilodeError(
-            "--samples, --platform and --ignore are for tables, and this is an array"
+            f"{option('samples')}, {option('platform')} and {option('ignore')} are for tables, "
+            f"and this is an array"
         )
     if path.suffix.lower() == ".gz":
         raise TrilodeError("only text is read gzipped; unpack this file")

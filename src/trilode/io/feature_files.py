@@ -16,6 +16,7 @@ from trilode.io.formats import TABLES, read_endings
 from trilode.io.solution_files import read_solution
 from trilode.io.tables.formulas import unescape
 from trilode.model.arrays import Array
+from trilode.model.details import FeatureDetails
 from trilode.model.errors import TrilodeError, about, warn
 from trilode.model.features import FEATURE_COLUMNS, Features, Selection, cell_texts, first_repeat
 from trilode.model.names import find
@@ -40,8 +41,8 @@ def read_features(truth: Any) -> Features | None:
                 return read_features(read_solution(path))
             return Features.of(_columns(path, FEATURE_COLUMNS))
     if isinstance(truth, Solution):
-        columns = truth.details.get("features")
-        return Features.of(columns) if isinstance(columns, dict) else None
+        columns = FeatureDetails.of(truth).features
+        return None if columns is None else Features.of(columns)
     return Features.of(_frame_columns(truth)) if hasattr(truth, "columns") else None
 
 

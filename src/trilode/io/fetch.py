@@ -11,7 +11,7 @@ import requests
 
 from trilode.io.files import is_whole_gzip, read_bytes
 from trilode.io.outputs import staged_file
-from trilode.model.errors import TrilodeError, about, log_info, suggest, warn
+from trilode.model.errors import TrilodeError, about, log_info, option, suggest, warn
 
 _GEO = "ftp.ncbi.nlm.nih.gov/geo"
 _GEO_RECORD = "www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={}&form=text&view=full"
@@ -116,7 +116,7 @@ def _platform(accession: str, force: bool) -> Path:
         except _DownloadError as second:
             raise _DownloadError(
                 f"{first}. {second}. You can also save its table from GEO's page in a browser, "
-                "and give that as --platform"
+                f"and give that as {option('platform')}"
             ) from None
 
 

@@ -58,7 +58,7 @@ def from_pandas(frame: pd.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray
     return data.rename({DIMS[1]: title}), reading.model_copy(update={"axes": axes})
 
 
-def _has_keys(columns: list[object], reading: ReadOptions) -> bool:
+def _has_keys(columns: Sequence[object], reading: ReadOptions) -> bool:
     """Tell whether the options or the columns' names say that not all numbers are data."""
     header = list(map(str, columns))
     if reading.value or reading.ignore:

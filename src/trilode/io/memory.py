@@ -10,7 +10,7 @@ from trilode.io.arrange import arrange
 from trilode.io.reading import ReadOptions
 from trilode.model.coerce import as_array
 from trilode.model.data import DIMS
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, option
 from trilode.model.names import listing, position
 
 
@@ -61,5 +61,7 @@ def chosen_array(dimensions: dict[str, int], reading: ReadOptions) -> str:
         # An array in a group needs its path only if its name is not enough.
         return names[position(wanted, own if own.count(wanted) == 1 else names, "array")]
     if len(arrays := [name for name in names if dimensions[name] >= 2]) != 1:
-        raise TrilodeError(f"name one array with --value; it holds: {listing(names) or 'none'}")
+        raise TrilodeError(
+            f"name one array with {option('value')}; it holds: {listing(names) or 'none'}"
+        )
     return arrays[0]

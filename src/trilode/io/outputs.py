@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from trilode.io.files import expand_home, is_store
-from trilode.model.errors import TrilodeError, about
+from trilode.model.errors import TrilodeError, about, option
 
 _PARTIAL = ".trilode-partial-"
 _ABANDONED_SECONDS = 24 * 3600
@@ -63,7 +63,9 @@ def check_free(targets: Sequence[Path], *, force: bool, inputs: Iterable[object]
     check_apart(targets, inputs)
     for target in targets:
         if os.path.lexists(target) and not force:
-            raise TrilodeError(f"{target} already exists; use --force (force=True) to replace it")
+            raise TrilodeError(
+                f"{target} already exists; use {option('force', True)} to replace it"
+            )
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypedDict
 
 from pydantic import BeforeValidator
 
-from trilode.model.errors import TrilodeError, log_info
+from trilode.model.errors import TrilodeError, log_info, option
 from trilode.model.names import find, listing, position
 from trilode.model.settings import Names, Settings, as_texts
 
@@ -17,26 +17,17 @@ SIDE_FILES = ("samples", "platform")
 
 
 class ReadKeywords(TypedDict, total=False):
-    """The keyword arguments of every function that takes data. docs/formats.md has examples."""
+    """Every function that takes data has these keywords. `trilode.read` explains them."""
 
     axes: Sequence[str] | str | None
-    """The columns, factors or axes that become the axes, in order. `a+b` folds two into one."""
-    value: Sequence[str] | str | None
-    """The columns, or the array, with the values. `first:last` is a range of columns."""
+    value: Sequence[str | int] | str | int | None
     samples: PathLike | None
-    """A sheet that gives the condition and time of each column of a wide table."""
     platform: PathLike | None
-    """The GEO platform table that names a series' probes."""
-    ignore: Sequence[str] | str | None
-    """Columns, sheets or files that are not data. A matrix keeps such columns as coordinates."""
+    ignore: Sequence[str | int] | str | int | None
     select: Mapping[str, Any] | None
-    """Keep only this label, or these labels, of a column, factor or axis."""
     average: bool
-    """Average over whatever `axes` leaves out."""
     categories: bool
-    """Take the table as it stands, with every column a feature but those that identify rows."""
     prepare: Sequence[str] | str | None
-    """Steps such as "log" or "top=2000", in order."""
 
 
 def _split(given: Any) -> Any:
@@ -57,7 +48,7 @@ FileName = Annotated[str | None, BeforeValidator(_path)]
 
 
 class ReadOptions(Settings):
-    """`ReadKeywords`, checked."""
+    """These are the `ReadKeywords` once they are checked."""
 
     axes: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
     value: Names = ()
@@ -116,5 +107,11 @@ def axis_groups(axes: Sequence[str], known: Sequence[str], noun: str) -> list[li
     """For each axis, the positions of the names that fold into it."""
     groups = [positions([name], known, noun, "+") for name in axes]
     if len({i for group in groups for i in group}) < sum(map(len, groups)):
-        raise TrilodeError(f"--axes names the same {noun} twice")
+        raise TrilodeError(f"{option('axes')} names the same {noun} twice")
     return groups
+
+
+def split_options(settings: Mapping[str, Any]) -> tuple[ReadOptions, dict[str, Any]]:
+    """Take the options for reading out of other settings."""
+    options = {key: value for key, value in settings.items() if key in ReadOptions.model_fields}
+    return ReadOptions.check(options), {k: v for k, v in settings.items() if k not in options}

@@ -25,6 +25,7 @@ def write(path: Path, solution: Solution) -> None:
     head = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
+        "kind": solution.kind,
         "dims": solution.dims,
         "shape": solution.shape,
         "provenance": solution.provenance,
@@ -80,6 +81,7 @@ def parse(document: dict[str, Any]) -> Solution:
         field(document, "provenance", dict, {}),
         field(document, "details", dict, {}),
         _side_columns(field(document, "side_columns", list, []), len(shape)),
+        kind if isinstance(kind := document.get("kind"), str) else "",
     )
 
 

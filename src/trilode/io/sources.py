@@ -22,7 +22,7 @@ from trilode.model.data import (
     numbers_as_symbols,
     same_values,
 )
-from trilode.model.errors import TrilodeError, about, log_info, refusing_damage, warn
+from trilode.model.errors import TrilodeError, about, log_info, option, refusing_damage, warn
 from trilode.model.names import listing
 from trilode.model.solution import Solution
 from trilode.prepare.alignment import align_series
@@ -46,7 +46,10 @@ def load(source: Any, reading: ReadOptions) -> xr.DataArray:
         origin = {"file": path.name, **origin}
         raw = not (reading.prepare or reading.categories or Layout.of(data).symbolic)
         if raw and needs_log(data.to_numpy()):
-            log_info("the values look like raw intensities; `--prepare log` probably suits them")
+            log_info(
+                f"the values look like raw intensities; {option('prepare', 'log')} "
+                f"probably suits them"
+            )
     else:
         data = from_memory(source, reading)
         earlier = (

@@ -18,7 +18,7 @@ from trilode.io.tables.samples import with_levels, with_sheet, with_two_headers
 from trilode.io.tables.stack import stack_tables
 from trilode.io.tables.table import NoRowsError, Table
 from trilode.model.data import natural_order
-from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.errors import TrilodeError, about, option, warn
 from trilode.model.names import find, listing, position
 
 
@@ -61,7 +61,9 @@ def _text_table(content: bytes) -> Table:
 
 def _from_table(path: Path, table: Table, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     if reading.platform:
-        raise TrilodeError("--platform is for a GEO series matrix, and this is a plain table")
+        raise TrilodeError(
+            f"{option('platform')} is for a GEO series matrix, and this is a plain table"
+        )
     if reading.samples:
         return with_sheet(table, read_table(expand_home(reading.samples)), reading), ReadOptions()
     if table.levels:
@@ -83,19 +85,20 @@ def _from_parts(
     kept = [names[position(name, names, noun)] for name in select.pop(noun, ())]
     kept = kept or [name for i, name in enumerate(names) if i not in ignored.values()]
     if not kept:
-        raise TrilodeError(f"--ignore leaves no {noun}")
+        raise TrilodeError(f"{option('ignore')} leaves no {noun}")
     columns = tuple(word for word, part in ignored.items() if part is None)
     reading = reading.model_copy(update={"select": select, "ignore": columns})
     tables = _tables_among({name: parts[name] for name in kept}, noun)
     if len(tables) == 1:
         return _from_table(path, tables.popitem()[1], reading)
     if reading.samples or reading.value:
-        raise TrilodeError(f"pick one with --select {noun}=NAME: {listing(kept)}")
+        raise TrilodeError(f"pick one with {option('select', (noun, 'NAME'))}: {listing(kept)}")
     try:
         return stack_tables(tables, noun, reading), reading
     except TrilodeError as error:
+        alone = option("select", (noun, "NAME"))
         raise TrilodeError(
-            f"{error}\nEach {noun} is read as one context; --select {noun}=NAME reads one alone."
+            f"{error}\nEach {noun} is read as one context; {alone} reads one alone."
         ) from None
 
 

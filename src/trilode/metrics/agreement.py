@@ -51,9 +51,9 @@ def agreement(found: Solution, truth: Solution) -> Agreement:
     union = cover.union()
     precision, recall, f1 = cover.precision_recall_f1()
     summary = {"recovery": _mean(of_planted.jaccard)}
-    if any("findable" in cluster.details for cluster in truth):
-        findable = np.array([bool(cluster.details.get("findable")) for cluster in truth])
-        summary["recovery_findable"] = _mean(of_planted.jaccard[findable])
+    findable = [details.ClusterDetails.of(cluster).findable for cluster in truth]
+    if set(findable) - {None}:
+        summary["recovery_findable"] = _mean(of_planted.jaccard[np.array(findable, bool)])
     summary |= {
         "relevance": _mean(of_found.jaccard),
         "clustering_error": ratio(union - _best_assignment(pairs, shared), union),

@@ -3,12 +3,14 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trilode.metrics import triq
+from trilode.metrics.catalogue import SCORES, Summary
 from trilode.metrics.coherence import correlation, residues, slopes
 from trilode.metrics.coherence.best_fit import best_fits
 from trilode.metrics.gaps import gaps
@@ -20,7 +22,7 @@ from trilode.model.arrays import Array, Box, Floats, Indices
 from trilode.model.cell_source import CellSource
 from trilode.model.cluster import Cluster
 from trilode.model.details import is_profile_group
-from trilode.model.errors import SettingError
+from trilode.model.errors import SettingError, option
 from trilode.model.pattern import AnyPattern, Pattern
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel, report_progress
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
     from trilode.metrics.enrichment.enricher import Enricher
 
 Measures = dict[str, Floats]
-COHERENCE = ("msr", "msr3d", "lsl", "msl", "grq", "peq", "spq", "tqi", "variance", "explained")
+_COHERENCE = ("msr", "msr3d", "lsl", "msl", "grq", "peq", "spq", "tqi", "variance", "explained")
 
 _EXACT_ROWS = 40  # above this, clusters within a tenth of each other's rows share their draws
 _MOST_DRAWN_CELLS = 10**5
@@ -47,12 +49,13 @@ class ClusterScorer:
         self._source, values = source, source.sample
         self._flat = values.ndim == 2
         self._values = values[:, None] if self._flat else values
+        self._coherences = dict.fromkeys([*_COHERENCE, *(k for k in SCORES if SCORES[k].of_blocks)])
         self._numeric = values.dtype.kind == "f"
         self._scoring, self._enricher = scoring, enricher
         published = triq.BIOLOGICAL_WEIGHTS if enricher else triq.OTHER_WEIGHTS
         self._weights = scoring.weights or published
         if self._weights.get("bioq") and not enricher:
-            raise SettingError("weights", "bioq needs --annotations")
+            raise SettingError("weights", f"bioq needs {option('annotations')}")
         all_rows = scoring.trisig_rows == "all"
         self._trisig = TriSig(
             self._values, len(source.data), scoring.trisig_bins, scoring.trisig_null, all_rows
@@ -138,13 +141,12 @@ class ClusterScorer:
         self, blocks: Floats, levels: Floats | None = None
     ) -> tuple[Measures, list[AnyPattern | None]]:
         """All but the correlations, which are exact for a cluster and sampled for the draws."""
-        measures = {name: np.full(len(blocks), np.nan) for name in COHERENCE}
+        measures = {name: np.full(len(blocks), np.nan) for name in self._coherences}
         if not self._numeric:
             return measures, [None] * len(blocks)
         with np.errstate(over="ignore", invalid="ignore"):
             patterns, measures["explained"] = best_fits(blocks, levels)
-            measures |= {"msr": residues.msr(blocks), "variance": residues.variance(blocks)}
-            measures |= {"lsl": slopes.lsl(blocks), "msl": slopes.msl(blocks)}
+            measures |= {key: s.of_blocks(blocks) for key, s in SCORES.items() if s.of_blocks}
             measures |= {} if self._flat else {"msr3d": residues.msr3d(blocks)}
         derived = {"grq": slopes.grq(measures["msl"]), "tqi": measures["msr"] / blocks[0].size}
         return measures | derived, patterns
@@ -184,7 +186,7 @@ class ClusterScorer:
         """The coherence of random clusters of this shape."""
         draws = self._scoring.draws
         if not self._numeric:
-            return {name: np.full(draws, np.nan) for name in COHERENCE}
+            return {name: np.full(draws, np.nan) for name in self._coherences}
         step = _blocks_per_job(shape)
 
         def measure(start: int) -> Measures:
@@ -199,7 +201,7 @@ class ClusterScorer:
             return measures
 
         parts = list(in_parallel(measure, range(0, draws, step), "Drawing"))
-        return {name: np.concatenate([part[name] for part in parts]) for name in COHERENCE}
+        return {name: np.concatenate([part[name] for part in parts]) for name in self._coherences}
 
     def _drawn_bioq(self, rows: int) -> Floats:
         draws, enricher = range(self._scoring.draws), self._enricher
@@ -224,6 +226,26 @@ class ClusterScorer:
         if name in ("peq", "spq") and 1 in (shape[0] * shape[1], shape[2]):
             return "a correlation needs two profiles and two times"
         return "too few cells have a value, or the values are too large"
+
+
+def summarise(records: Sequence[Mapping[str, Any]]) -> Summary:
+    """Sum up the scores of the clusters as scores of their solution."""
+
+    def defined(name: str) -> list[float]:
+        return [record[name] for record in records if record.get(name) is not None]
+
+    def mean(values: list[float]) -> float | None:
+        return statistics.fmean(values) if values else None
+
+    triq = defined("triq")
+    summary = {"triq_best": max(triq, default=None), "triq_mean": mean(triq)}
+    summary["triq_std"] = statistics.stdev(triq) if len(triq) > 1 else None
+    summary["triq_chance"] = mean(defined("triq_chance"))
+    summary |= {f"{name}_mean": mean(defined(name)) for name in SCORES if SCORES[name].averaged}
+    # A cluster with no residue is infinitely far from the background, which no mean survives.
+    pairs = [(r["msr"], r["msr_chance"]) for r in records if r.get("msr_chance") is not None]
+    exact = any(own <= 1e-20 * chance for own, chance in pairs)
+    return summary | {"sbd": None if exact else mean([chance / own - 1 for own, chance in pairs])}
 
 
 def _blocks_per_job(shape: tuple[int, ...]) -> int:

@@ -10,12 +10,9 @@ from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.blocks import Blocks
 from trilode.model.chains import EMPTY, block_counts, order_of, step_codes
 from trilode.model.data import MISSING_CODE, numbers_as_symbols
+from trilode.model.details import BlockDetails, DynamicsDetails
 from trilode.model.errors import TrilodeError
 from trilode.model.solution import Solution
-
-
-def is_markov(truth: Solution) -> bool:
-    return truth.provenance.get("method") == "markov" and "processes" in truth.details
 
 
 def agreement(found: Solution, truth: Solution, data: Blocks | None) -> dict[str, float | None]:
@@ -23,7 +20,7 @@ def agreement(found: Solution, truth: Solution, data: Blocks | None) -> dict[str
     matrices, names, order, true = _processes(truth)
     ours, theirs = _painted(found), _painted(truth)
     if data is None:
-        lengths = np.array(truth.details.get("lengths", [ours.shape[1]] * len(ours)))
+        lengths = np.array(DynamicsDetails.of(truth).lengths or [ours.shape[1]] * len(ours))
         seen, counts = np.arange(ours.shape[1]) < lengths[:, None], _own_counts(found, names, order)
     else:
         states = _states(data, names)
@@ -57,9 +54,10 @@ def nearest_processes(counts: Array, matrices: Floats) -> Indices:
 def _processes(truth: Solution) -> tuple[Floats, list[str], int, Indices]:
     """The matrices, their states and their order, and which of them each block follows."""
     with contextlib.suppress(LookupError, TypeError, ValueError):
-        matrices, names = np.array(truth.details["processes"], float), truth.details["states"]
+        details = DynamicsDetails.of(truth)
+        matrices, names = np.array(details.processes, float), details.states
         count, origins, states = matrices.shape
-        followed = np.arange(count)[[cluster.details["process"] for cluster in truth]]
+        followed = np.arange(count)[np.array([BlockDetails.of(c).process for c in truth], int)]
         if len(truth.shape) == 2 and len(names) == states and (order := order_of(origins, states)):
             return matrices, list(map(str, names)), order, followed
     raise TrilodeError("the truth's states and processes do not fit together; generate it again")
@@ -87,11 +85,11 @@ def _states(data: Blocks, names: list[str]) -> Array:
 
 
 def _own_counts(found: Solution, names: list[str], order: int) -> Array | None:
-    own = found.details.get("states")
-    counted = all("counts" in cluster.details for cluster in found)
-    if not (counted and own and set(own) <= set(names) and found.details.get("order") == order):
+    details, blocks = DynamicsDetails.of(found), [BlockDetails.of(c).counts for c in found]
+    own = list(map(str, details.states))
+    if None in blocks or not (own and set(own) <= set(names) and details.order == order):
         return None
     counts = np.zeros((len(found), *[len(names)] * (order + 1)))
     places = np.ix_(range(len(found)), *[[names.index(name) for name in own]] * (order + 1))
-    counts[places] = np.reshape([c.details["counts"] for c in found], counts[places].shape)
+    counts[places] = np.array(blocks).reshape(counts[places].shape)
     return counts.reshape(len(found), len(names) ** order, len(names))

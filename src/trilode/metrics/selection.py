@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trilode.metrics.catalogue import Records, Summary
 from trilode.metrics.cell_scores import ratio
-from trilode.metrics.scores import Records, Summary
 from trilode.model.arrays import Array, Floats, Indices, Mask
 from trilode.model.features import Features
 

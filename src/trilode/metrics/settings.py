@@ -74,3 +74,8 @@ class ScoreSettings(Settings):
         5, description="The most groups of patterns for each cluster."
     )
     cpcq_strict: bool = Field(False, description="Count only patterns with no row outside.")
+
+
+class SelectionSettings(Settings):
+    top: Count | None = Field(None, description="How many of a ranking's best count as selected.")
+    ascending: bool = Field(False, description="Lower scores are better, as for p-values.")

@@ -1,21 +1,9 @@
 """Miners: from data to a solution. `registry` lists them; each is also an estimator here."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from trilode.miners.estimators import (
-        BBCD,
-        CPC,
-        OAC,
-        Lode,
-        OPTricluster,
-        RandomClusters,
-        TriCluster,
-        TriGen,
-        Trimax,
-        UnfoldedKMeans,
-    )
-
+# ruff: noqa: F405
 __all__ = [
     "BBCD",
     "CPC",
@@ -30,9 +18,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from trilode.miners import estimators  # loads scikit-learn, which takes a second
+if TYPE_CHECKING:
+    from trilode.estimators import *  # noqa: F403
+else:
 
-    return getattr(estimators, name)
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        # This loads scikit-learn, which takes a second.
+        return getattr(importlib.import_module("trilode.estimators"), name)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -11,7 +12,7 @@ from trilode._version import __version__
 from trilode.model.arrays import Indices
 from trilode.model.cluster import Cluster
 from trilode.model.data import ORIGIN, Layout, checksum, fingerprint
-from trilode.model.errors import SettingError, TrilodeError, warn
+from trilode.model.errors import SettingError, warn
 from trilode.model.settings import Count, Seed, Settings
 from trilode.model.solution import Solution
 from trilode.prepare.alignment import align_series
@@ -47,29 +48,21 @@ class Method(Settings):
     """About the memory that a search needs, beside the data."""
     reads_categories: ClassVar[bool] = False
     """Whether it takes a table as it stands, with every column a feature."""
+    task: ClassVar[str] = "patterns"
+    """Its solutions are of this kind."""
+    inputs: ClassVar[Mapping[str, Literal["series", "table"]]] = {}
+    """These settings may name a file. `search` finds them read: like the data, or as they stand."""
 
     @property
     def aligns(self) -> bool:
         """Whether it searches the series by age."""
         return False
 
-    @property
-    def inputs(self) -> tuple[object, ...]:
-        """The settings that may name a file to read."""
-        return ()
-
     @abstractmethod
     def search(self, data: xr.DataArray) -> list[Cluster] | Findings:
         """The clusters in conforming data, best first. It must not change the data."""
 
-    @classmethod
-    def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
-        """The group of each new row, for the methods that divide the rows."""
-        raise TrilodeError(
-            f"{solution.provenance['method']} cannot place new rows; bbcd and cpc can"
-        )
-
-    def mine(self, data: xr.DataArray, name: str) -> Solution:
+    def mine(self, data: xr.DataArray, name: str, **inputs: xr.DataArray) -> Solution:
         """Search conforming data, and record how under the method's registered `name`."""
         if self.min_shape and len(self.min_shape) != data.ndim:
             raise SettingError("min_shape", f"needs {data.ndim} lengths, one for each axis")
@@ -78,7 +71,7 @@ class Method(Settings):
         if self.aligns:
             data, record["aligned"] = align_series(data), True
         with running(threads=self.threads):
-            found = self.search(data)
+            found = self.model_copy(update=inputs).search(data)
         clusters, details = found if isinstance(found, Findings) else (found, {})
         least = self.min_shape or (1,) * data.ndim
         clusters = [c for c in clusters if all(map(int.__ge__, c.shape, least))]
@@ -90,8 +83,17 @@ class Method(Settings):
             "trilode": __version__,
         }
         layout = Layout.of(data)
-        solution = Solution.on(layout, clusters[: self.n_clusters], provenance, details)
+        solution = Solution.on(layout, clusters[: self.n_clusters], provenance, details, self.task)
         return solution.with_side_columns(layout)
+
+
+class PredictingMethod(Method):
+    """A method that divides the rows can place new ones too."""
+
+    @classmethod
+    @abstractmethod
+    def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
+        """Give the group of each new row, or -1."""
 
 
 def best_of(clusters: list[Cluster], wanted: int | None) -> list[Cluster]:

@@ -12,7 +12,7 @@ from trilode.miners.method import MOST_CLUSTERS, Method, best_of
 from trilode.model.arrays import Array, Floats, Indices, Mask
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, warn
+from trilode.model.errors import TrilodeError, option, warn
 from trilode.model.settings import Share
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel
@@ -38,7 +38,11 @@ class OACMethod(Method):
         cube, layout = Cube.of(data, "oac", lacking=2, symbols=True), Layout.of(data)
         ones, seen = cube.values == 1, ~np.isnan(cube.values)
         if (seen & ~ones & (cube.values != 0)).any():
-            mend = "use lode" if layout.symbolic else "use lode, or --prepare discretise=2"
+            mend = (
+                "use lode"
+                if layout.symbolic
+                else f"use lode, or {option('prepare', 'discretise=2')}"
+            )
             raise TrilodeError(f"oac needs zeros and ones, or two symbols; {mend}")
         least = cube.lengths(self.min_shape, (2, 2, 2))
         triples = np.argwhere(ones)

@@ -1,15 +1,11 @@
-"""Every mining method by name. A new one is one module and one line here."""
+"""This is the list of the mining methods, by name."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from trilode.io.reading import ReadOptions
 from trilode.miners.method import Method
-from trilode.model.arrays import Indices
-from trilode.model.data import check_cells
 from trilode.model.errors import TrilodeError, suggest
-from trilode.model.solution import Solution
 
 METHODS = {
     "lode": "trilode.miners.lode:LodeMethod",
@@ -32,30 +28,5 @@ def method_class(name: str) -> type[Method]:
     return method
 
 
-def configure(name: str, settings: Mapping[str, Any]) -> Method:
-    return method_class(name).check(settings)
-
-
-def mine(name: str, settings: Mapping[str, Any], source: Any, reading: ReadOptions) -> Solution:
-    from trilode.io.sources import load, open_lazily
-    from trilode.model.cell_source import stays_stored
-
-    method = configure(name, settings)
-    if method.reads_categories:
-        reading = reading.model_copy(update={"categories": True})
-    doing = f"{name.lower()} on"
-    if not (reading.select or reading.average or reading.prepare):
-        stored = open_lazily(source, whole=False)
-        if stored is not None and stays_stored(stored):
-            check_cells(stored.shape, 8 + method.bytes_per_cell, doing)
-    data = load(source, reading)
-    check_cells(data.shape, method.bytes_per_cell, doing)
-    return method.mine(data, name.lower())
-
-
-def predict(solution: Solution, source: Any, reading: ReadOptions) -> Indices:
-    """The group of each row of new data, by the method that made the solution."""
-    from trilode.io.sources import load_alike
-
-    method = method_class(str(solution.provenance.get("method")))
-    return method.predict(solution, load_alike(source, reading, solution.data_record))
+def configure(name: str, settings: Mapping[str, Any], others: Iterable[str] = ()) -> Method:
+    return method_class(name).check(settings, others)

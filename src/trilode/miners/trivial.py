@@ -37,6 +37,8 @@ class RandomMethod(Method):
 class KMeansMethod(Method):
     """k-means on the rows of the unfolded data: groups of rows over all columns and contexts."""
 
+    task = "groups"
+
     def search(self, data: xr.DataArray) -> list[Cluster]:
         from sklearn.cluster import KMeans
         from sklearn.exceptions import ConvergenceWarning

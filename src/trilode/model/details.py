@@ -1,27 +1,139 @@
-"""What a cluster's details say it is. Another program's details may be anything, or nothing."""
+"""Typed views of the details of clusters and solutions, for each kind of result.
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+The details themselves stay a plain dictionary, which keeps whatever another program puts there.
+A view takes the entries that it knows, and passes over those that have another type.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    SkipValidation,
+    StrictFloat,
+    ValidationError,
+)
 
 from trilode.model.cluster import Cluster
+from trilode.model.names import plural
 from trilode.model.pattern import SIGNED_FAMILIES
 
-KINDS = {"pattern": "pattern", "module": "module", "profile": "profile group"}
-"""Each kind of result, with its name in words."""
+CLUSTER_KINDS = {"pattern": "pattern", "module": "module", "profile": "profile group"}
+"""Each kind of cluster has a name in words."""
+
+
 PROFILE_GROUP = (
     "A profile group describes how some rows vary in data whose rows all vary together; "
     "it is no discovery, so it has no evidence and no TriSig p-value."
 )
-_PLACES = ("class", "group", "stage", "process")
+
+
+Name = str | int | float | None
+Matrix = list[list[float]]
+
+
+class _HasDetails(Protocol):
+    @property
+    def details(self) -> dict[str, Any]: ...
+
+
+class Details(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @classmethod
+    def of(cls, owner: _HasDetails) -> Self:
+        try:
+            return cls.model_validate(owner.details)
+        except ValidationError as error:
+            foreign = {fault["loc"][0] for fault in error.errors()}
+            return cls.model_validate({k: v for k, v in owner.details.items() if k not in foreign})
+
+
+class ClusterDetails(Details):
+    """Any cluster may say what it is, and which part of a partition."""
+
+    kind: str | None = None
+    family: str | None = None
+    description: str | None = None
+    findable: bool | None = None
+    class_name: Name = Field(None, alias="class")
+    feature_group: Name = None
+    group: Name = None
+    stage: Name = None
+    process: Name = None
+
+
+class FitDetails(Details):
+    """A cell of a pattern or a module is about its row's weight x the template + an offset."""
+
+    weights: list[StrictFloat] | None = None
+    offsets: SkipValidation[list[float] | None] = None
+    template: SkipValidation[list[float] | Matrix | None] = None
+
+
+class PatternDetails(Details):
+    """Mined patterns may come with their background, and planted ones with shares of defects."""
+
+    background: dict[str, Any] | None = None
+    missing: float | None = None
+    noise: float | None = None
+    errors: float | None = None
+
+
+class Contrast(BaseModel, defer_build=True):
+    text: str
+    inside: float
+    outside: float
+
+
+class GroupDetails(Details):
+    """A group of rows may have contrast patterns that set it apart."""
+
+    patterns: list[Contrast] = []
+
+
+class BlockDetails(Details):
+    """A block is one group of series in one stage of time. Its matrices are origins x states."""
+
+    group: NonNegativeInt | None = None
+    stage: NonNegativeInt | None = None
+    process: NonNegativeInt | None = None
+    counts: SkipValidation[Matrix | None] = None
+    transitions: SkipValidation[Matrix | None] = None
+
+
+class DynamicsDetails(Details):
+    """Blocks share their states. A truth has `processes`, and a search leaves a `trace`."""
+
+    states: list[str | int] = []
+    order: int | None = None
+    processes: SkipValidation[list[Matrix] | None] = None
+    lengths: list[int] | None = None
+    trace: list[dict[str, Any]] = []
+
+
+class FeatureDetails(Details):
+    """A biomarker truth has the columns of its table of features."""
+
+    features: dict[str, Any] | None = None
+
+
+def are_blocks(clusters: Sequence[Cluster]) -> bool:
+    """Tell whether the clusters make a checkerboard of groups and stages."""
+    blocks = map(BlockDetails.of, clusters)
+    return bool(clusters) and all(None not in (b.group, b.stage, b.process) for b in blocks)
 
 
 def _stated_kind(cluster: Cluster) -> str | None:
-    kind = cluster.details.get("kind")
-    return kind if isinstance(kind, str) and kind in KINDS else None
+    kind = ClusterDetails.of(cluster).kind
+    return kind if kind in CLUSTER_KINDS else None
 
 
 def kinds(clusters: Sequence[Cluster]) -> list[str | None]:
-    """The kind of each, or nothing if none states one. A letter code alone means a pattern."""
+    """Give each one's kind, or nothing if none states one. A letter code alone means a pattern."""
     if not any(map(_stated_kind, clusters)):
         return []
     return [_stated_kind(c) or ("pattern" if pattern_name(c) else None) for c in clusters]
@@ -32,66 +144,54 @@ def is_profile_group(cluster: Cluster) -> bool:
 
 
 def noun(cluster: Cluster) -> str:
-    """What a heading calls it."""
+    """Give the word that a heading has for the cluster."""
     kind = _stated_kind(cluster)
-    return "cluster" if kind in (None, "pattern") else KINDS[kind]
+    return "cluster" if kind in (None, "pattern") else CLUSTER_KINDS[kind]
 
 
 def family(cluster: Cluster) -> str | None:
     if cluster.pattern:
         return cluster.pattern.family
-    stated = cluster.details.get("family")
-    return str(stated) if stated in SIGNED_FAMILIES else None
+    stated = ClusterDetails.of(cluster).family
+    return stated if stated in SIGNED_FAMILIES else None
 
 
 def pattern_name(cluster: Cluster) -> str | None:
-    """Its letter code or, if it has none, its family."""
+    """Give the cluster's letter code or, if it has none, its family."""
     return cluster.pattern.code if cluster.pattern else family(cluster)
 
 
 def description(cluster: Cluster) -> str | None:
-    text = cluster.details.get("description")
-    return text if isinstance(text, str) and text else None
+    return ClusterDetails.of(cluster).description or None
 
 
 def weights(cluster: Cluster) -> list[float] | None:
-    """One signed number for each of its rows."""
-    given = cluster.details.get("weights")
-    if not isinstance(given, list) or len(given) != cluster.shape[0]:
-        return None
-    return [float(w) for w in given] if all(isinstance(w, int | float) for w in given) else None
+    """Give the signed number of each of the cluster's rows, if it has them."""
+    given = FitDetails.of(cluster).weights
+    return given if given and len(given) == cluster.shape[0] else None
 
 
-def places(cluster: Cluster) -> dict[str, Any]:
-    """The details that say which part of a partition it is, or which clusters it overlaps.
+def places(cluster: Cluster) -> dict[str, Name]:
+    """Say which part of a partition the cluster is, or which clusters it overlaps.
 
     A planted pattern's `group` numbers the clusters that overlap, so it is given as
     `overlap_group`. Any other cluster's is a group of rows.
     """
-    found = {key: cluster.details[key] for key in _PLACES if key in cluster.details}
-    if "group" in found and pattern_name(cluster):
-        found["overlap_group"] = found.pop("group")
-    return found
+    own = ClusterDetails.of(cluster)
+    group = "overlap_group" if pattern_name(cluster) else "group"
+    found = {"class": own.class_name, group: own.group, "stage": own.stage, "process": own.process}
+    return {key: value for key, value in found.items() if value is not None}
 
 
 def scores(cluster: Cluster) -> dict[str, float | None]:
-    """Its method's own scores. A profile group has no evidence, whatever its file holds."""
-    if is_profile_group(cluster) and "evidence_bits" in cluster.scores:
+    """Give the method's own scores. A profile group has no evidence, whatever its file holds."""
+    if "evidence_bits" in cluster.scores and is_profile_group(cluster):
         return cluster.scores | {"evidence_bits": None}
     return cluster.scores
 
 
-def kind_in_words(record: Mapping[str, Any]) -> str | None:
-    """Of a record of `Solution.records`."""
-    return KINDS.get(record.get("kind") or "")
-
-
 def count_in_words(clusters: Sequence[Cluster]) -> str:
-    """Such as "12 clusters and 20 profile groups"."""
+    """Count the clusters, as in "12 clusters and 20 profile groups"."""
     groups = sum(map(is_profile_group, clusters))
-    text = _counted(len(clusters) - groups, "cluster")
-    return f"{text} and {_counted(groups, 'profile group')}" if groups else text
-
-
-def _counted(count: int, name: str) -> str:
-    return f"{count:,} {name}{'s' * (count != 1)}"
+    text = plural(len(clusters) - groups, "cluster")
+    return f"{text} and {plural(groups, 'profile group')}" if groups else text

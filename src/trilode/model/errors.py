@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_as_flags = False
+
 
 class TrilodeError(ValueError):
     """A mistake that the user can mend. The message names the place and the mend."""
@@ -73,3 +75,24 @@ def refusing_damage(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise TrilodeError(f"this is not a whole {what} ({error!s:.200})") from None
+
+
+def spell_as_flags(flags: bool) -> None:
+    """Choose how messages name options, for the whole process."""
+    global _as_flags
+    _as_flags = flags
+
+
+def option(name: str, value: str | bool | tuple[str, str] | None = None) -> str:
+    """Write an option as the user would type it: as a flag in a command, or else as a keyword.
+
+    The value True stands for a switch, and a pair for a name with its label.
+    """
+    if _as_flags:
+        words = [f"--{name.replace('_', '-')}"]
+        if isinstance(value, str | tuple):
+            words.append(value if isinstance(value, str) else "=".join(value))
+        return " ".join(words)
+    if value is None:
+        return f"`{name}`"
+    return f"`{name}={dict([value]) if isinstance(value, tuple) else value!r}`"

@@ -57,3 +57,11 @@ def position(name: str, known: Sequence[str], noun: str) -> int:
 
 def listing(names: Sequence[object], most: int = 16) -> str:
     return ", ".join(f"{name!s:.60}" for name in names[:most]) + ", ..." * (len(names) > most)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

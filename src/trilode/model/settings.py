@@ -1,9 +1,17 @@
 """The base of every spec and every method's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 from pydantic_core import ErrorDetails
 
 from trilode.model.errors import SettingError, suggest
@@ -37,26 +45,44 @@ class Settings(BaseModel):
         defer_build=True,
     )
 
+    @field_validator("*", mode="wrap")
     @classmethod
-    def check(cls, values: Mapping[str, Any]) -> Self:
-        """Validate `values`; the first fault becomes a `SettingError`."""
+    def _one_for_a_list(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Let a setting that takes a list take one value too."""
+        try:
+            return validate(value)
+        except ValidationError as error:
+            if any(
+                f["type"] in ("tuple_type", "list_type") and not f["loc"] for f in error.errors()
+            ):
+                return validate([value])
+            raise
+
+    @classmethod
+    def check(cls, values: Mapping[str, Any], others: Iterable[str] = ()) -> Self:
+        """Validate `values`; the first fault becomes a `SettingError`.
+
+        The caller also takes the keys `others`, so a misspelt key may mean one of those.
+        """
         try:
             return cls.model_validate(values)
         except ValidationError as error:
             faults = error.errors()
             # A misspelt key also makes the right one missing; the spelling is the cause.
             fault = next((f for f in faults if f["type"] == "extra_forbidden"), faults[0])
-            raise _explain(cls, fault) from None
+            raise _explain(cls, fault, others) from None
 
 
-def _explain(model: type[BaseModel], fault: ErrorDetails) -> SettingError:
+def _explain(model: type[BaseModel], fault: ErrorDetails, others: Iterable[str]) -> SettingError:
     cause = fault.get("ctx", {}).get("error")
     path, owner = _locate(model, fault["loc"])
     if isinstance(cause, SettingError):
         return SettingError(".".join([*path, cause.field]), cause.problem)
     field = ".".join(path)
     if fault["type"] == "extra_forbidden":
-        return SettingError(field, f"unknown key; {suggest(path[-1], owner.model_fields)}")
+        own = f"choose from {', '.join(owner.model_fields)}"
+        known = [*owner.model_fields, *(others if owner is model else ())]
+        return SettingError(field, f"unknown key; {suggest(path[-1], known, otherwise=own)}")
     if fault["type"] == "missing":
         return SettingError(field, "is required" if fault["loc"][-1] in path else "is too short")
     if fault["type"] == "model_type":

@@ -27,7 +27,11 @@ AxisLabels = dict[int, Label]
 
 @dataclass(frozen=True, repr=False)
 class Solution:
-    """Clusters, best first, in data of the given shape."""
+    """A solution holds clusters, best first, in data of the given shape.
+
+    Its `kind` is "patterns", "dynamics", "groups" or "features", and decides how it is scored and
+    shown. If none is given, the details and the clusters' layout decide.
+    """
 
     clusters: Sequence[Cluster]
     shape: tuple[int, ...]
@@ -37,6 +41,7 @@ class Solution:
     details: dict[str, Any] = field(default_factory=dict)
     side_columns: tuple[dict[str, AxisLabels], ...] = ()
     """For each axis, what else the data says of the members, such as their gene symbols."""
+    kind: str = ""
 
     def __post_init__(self) -> None:
         shape = tuple(int(length) for length in self.shape)
@@ -60,6 +65,26 @@ class Solution:
                         f"cluster {number} has {dim} {indices[-1]}, but that axis has only "
                         f"{length}; indices start at 0"
                     )
+        object.__setattr__(self, "kind", self.kind or self._likely_kind())
+
+    def _likely_kind(self) -> str:
+        if stated.FeatureDetails.of(self).features is not None:
+            return "features"
+        if stated.are_blocks(self.clusters):
+            return "dynamics"
+        if self.is_row_groups:
+            labelled = self.provenance.get("method") in ("labels", "cpc")
+            if labelled or (len(self) > 1 and self.row_labels().min() >= 0):
+                return "groups"
+        return "patterns"
+
+    @property
+    def is_row_groups(self) -> bool:
+        """Tell whether each cluster is some rows of its own, over all columns."""
+        if not self.clusters or any(c.shape[1:] != self.shape[1:] for c in self.clusters):
+            return False
+        rows = np.concatenate([cluster.indices[0] for cluster in self.clusters])
+        return len(np.unique(rows)) == len(rows)
 
     @classmethod
     def on(
@@ -68,11 +93,14 @@ class Solution:
         clusters: Sequence[Cluster],
         provenance: dict[str, Any] | None = None,
         details: dict[str, Any] | None = None,
+        kind: str = "",
     ) -> Solution:
-        """A solution that takes its shape, axis names and labels from the data's layout."""
+        """Make a solution that takes its shape, axis names and labels from the data's layout."""
         axes = range(len(layout.shape))
         labels = tuple(_of_members(clusters, axis, layout.labels(axis)) for axis in axes)
-        return cls(clusters, layout.shape, layout.dims, labels, provenance or {}, details or {})
+        return cls(
+            clusters, layout.shape, layout.dims, labels, provenance or {}, details or {}, (), kind
+        )
 
     def with_side_columns(self, layout: Layout) -> Solution:
         """Add what the data's side columns say of the members."""
@@ -155,7 +183,7 @@ class Solution:
                 f"but {other_name} has {shape_text(other.shape)}"
             )
         if isinstance(other, Layout):
-            other = Solution.on(other, self.clusters)
+            other = Solution.on(other, self.clusters, kind=self.kind)
         for dim, ours, theirs in zip(self.dims, self.labels, other.labels, strict=True):
             for index in sorted(ours.keys() & theirs.keys()):
                 if not _same_label(ours[index], theirs[index]):

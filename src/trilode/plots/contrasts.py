@@ -6,22 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from trilode.model.cluster import Cluster
 from trilode.model.solution import Solution
 from trilode.plots import style
 from trilode.plots.cells import cluster_of
+from trilode.views.clusters import contrasts_of
 
 _MOST_CLUSTERS = 12
-
-
-def patterns_of(cluster: Cluster) -> list[dict[str, Any]]:
-    """None of another program's, which may mean something else by the word."""
-    listed = cluster.details.get("patterns")
-    return [
-        pattern
-        for pattern in (listed if isinstance(listed, list) else [])
-        if isinstance(pattern, dict) and pattern.keys() >= {"text", "inside", "outside"}
-    ]
 
 
 def patterns(
@@ -31,7 +21,7 @@ def patterns(
     if not len(solution):
         return style.blank(ax, "No clusters")
     numbers = range(min(len(solution), _MOST_CLUSTERS)) if cluster is None else [cluster]
-    groups = {number: patterns_of(cluster_of(solution, number))[:most] for number in numbers}
+    groups = {number: contrasts_of(cluster_of(solution, number))[:most] for number in numbers}
     if not any(groups.values()):
         raise style.NothingToDrawError("there are no contrast patterns; cpc finds them")
     # Each group has a line for its name, and then one for each pattern.

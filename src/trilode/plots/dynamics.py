@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from trilode.model.arrays import Floats, Indices
 from trilode.model.chains import order_of
+from trilode.model.details import BlockDetails, DynamicsDetails, are_blocks
 from trilode.model.solution import Solution
 from trilode.plots import style
 from trilode.plots.cells import cluster_of
@@ -20,12 +21,6 @@ _UNCOLOURED = "#d5dae1"
 _TRACED = {"score": "log marginal likelihood", "mincombo": "mincombo"}
 
 
-def is_checkerboard(solution: Solution) -> bool:
-    keys = ("group", "stage", "process")
-    places = [cluster.details.get(key) for cluster in solution for key in keys]
-    return bool(places) and all(isinstance(place, int) and place >= 0 for place in places)
-
-
 def checkerboard(solution: Solution, *, ax: Axes | None = None) -> Axes:
     """Groups of series down, and time across. Blocks of one process have one number and colour.
 
@@ -33,13 +28,14 @@ def checkerboard(solution: Solution, *, ax: Axes | None = None) -> Axes:
     """
     if not len(solution):
         return style.blank(ax, "No clusters")
-    if not is_checkerboard(solution):
+    if not are_blocks(solution.clusters):
         raise style.NothingToDrawError("a checkerboard needs the blocks of bbcd or a Markov truth")
-    sizes = dict(sorted((block.details["group"], block.shape[0]) for block in solution))
+    blocks = [(BlockDetails.of(cluster), cluster) for cluster in solution]
+    sizes = dict(sorted((block.group, cluster.shape[0]) for block, cluster in blocks))
     steps = max(block.indices[-1][-1] for block in solution) + 1
     processes, rows = np.full((len(sizes), steps), -1), list(sizes)
-    for block in solution:
-        processes[rows.index(block.details["group"]), block.indices[-1]] = block.details["process"]
+    for block, cluster in blocks:
+        processes[rows.index(block.group), cluster.indices[-1]] = block.process
     ax = style.axes(ax, 4.4, np.clip(0.45 * len(sizes), 2, 5))
     style.frameless(ax)
     width, height = style.inches(ax)
@@ -70,7 +66,7 @@ def checkerboard(solution: Solution, *, ax: Axes | None = None) -> Axes:
 
 def _colours(solution: Solution, processes: Indices) -> Floats:
     """If colours are too few for all processes, they go to those that the most blocks share."""
-    uses = Counter(block.details["process"] for block in solution)
+    uses = Counter(BlockDetails.of(block).process or 0 for block in solution)
     coloured = sorted(uses)
     if len(uses) > len(style.PALETTE):
         coloured = [process for process, count in uses.most_common() if count > 1]
@@ -83,13 +79,11 @@ def _colours(solution: Solution, processes: Indices) -> Floats:
 
 def transitions(solution: Solution, cluster: int = 0, *, ax: Axes | None = None) -> Axes:
     """A block's chance of each next state. A state that it never shows is grey."""
-    block = cluster_of(solution, cluster).details
+    block, shared = BlockDetails.of(cluster_of(solution, cluster)), DynamicsDetails.of(solution)
     try:
-        matrix = np.array(
-            block.get("transitions") or solution.details["processes"][block["process"]], float
-        )
-        states = list(map(str, solution.details["states"]))
-        unseen = np.sum(block.get("counts", matrix), axis=1) == 0
+        matrix = np.array(block.transitions or np.array(shared.processes)[block.process], float)
+        states = [str(shared.states[state]) for state in range(matrix.shape[1])]
+        unseen = np.sum(block.counts or matrix, axis=1) == 0
         matrix[unseen] = np.nan
     except (LookupError, TypeError, ValueError):
         raise style.NothingToDrawError(
@@ -125,8 +119,8 @@ def _name_states(ax: Axes, states: list[str], order: int) -> None:
 
 def trace(solution: Solution, y: str = "score", *, ax: Axes | None = None) -> Axes:
     """bbcd's search, step by step: its score, groups, stages or, in the paper's, mincombo."""
-    steps = solution.details.get("trace")
-    if not isinstance(steps, list) or not any(s.get(y) is not None for s in steps):
+    steps = DynamicsDetails.of(solution).trace
+    if not any(s.get(y) is not None for s in steps):
         raise style.NothingToDrawError(f"this solution has no trace of its {y}")
     ax = style.axes(ax, 3.6, 2)
     values = np.array([step.get(y) for step in steps], float)

@@ -49,3 +49,7 @@ def picture(draw: Callable[..., Axes], *arguments: Any, **options: Any) -> Pictu
         figure.savefig(svg, format="svg", bbox_inches=box, dpi=192, metadata=blank)
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
     return Picture(source, *(round(length * _PIXELS_PER_INCH) for length in box.size))
+
+
+Figures = list[tuple[str, Picture]]
+"""Each figure of a page has a caption."""

@@ -29,7 +29,7 @@ _MOST_BOXED, _MOST_CORRELATED, _MOST_WRITTEN = 12, 200, 12
 
 def markers_of(truth: Solution) -> list[int]:
     """The markers of a biomarker truth, group by group; none for another truth."""
-    blocks = [cluster for cluster in truth if "feature_group" in cluster.details]
+    blocks = truth.clusters if truth.kind == "features" else ()
     return list(dict.fromkeys(column for block in blocks for column in block.indices[1].tolist()))
 
 

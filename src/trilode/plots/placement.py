@@ -9,11 +9,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import PercentFormatter
 
 from trilode.metrics.incidence import incidences
-from trilode.metrics.scores import Scores
 from trilode.model.arrays import Floats, Mask
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.columns import truth_origin
+from trilode.views.clusters import truth_origin
+from trilode.views.scores import Scores
 
 MOST_CLUSTERS = 40
 _MOST_BINS = 400

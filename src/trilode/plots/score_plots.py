@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from trilode.metrics.scores import Comparison, Scores
 from trilode.model.arrays import Floats
 from trilode.model.errors import TrilodeError, suggest
 from trilode.plots import style
+from trilode.views.clusters import SIGNIFICANT
+from trilode.views.scores import Comparison, Scores
 
 _MARKERS = "osD^vP*X"
 _MOST_NAMED, _MOST_VECTORS = 200, 500
-SIGNIFICANT = 0.05
 
 
 def scatter(

@@ -19,6 +19,7 @@ from matplotlib.ticker import MaxNLocator
 
 from trilode.model.arrays import Array, Indices
 from trilode.model.errors import TrilodeError
+from trilode.model.names import printable
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
@@ -70,10 +71,6 @@ def plain(label: object, most: int = 28) -> str:
     if len(text) > most:  # labels often differ only at their ends
         text = f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
     return printable(text).replace("$", r"\$")
-
-
-def printable(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def finish(ax: Axes, x: str = "", y: str = "") -> Axes:

@@ -13,7 +13,7 @@ import numpy as np
 
 from trilode.model.arrays import Array, Floats, group_means
 from trilode.model.data import Layout, alphabet_attrs
-from trilode.model.errors import TrilodeError, log_info, suggest, warn
+from trilode.model.errors import TrilodeError, log_info, option, suggest, warn
 from trilode.model.names import is_placeholder, names_no_gene
 from trilode.prepare.alignment import align_series
 from trilode.prepare.binning import BINS, bin_edges, binned
@@ -41,7 +41,7 @@ def apply_steps(data: xr.DataArray, steps: Sequence[str]) -> xr.DataArray:
                 warnings.simplefilter("ignore", RuntimeWarning)  # rows with nothing but gaps
                 data = function(data, words)
         except TrilodeError as error:
-            raise TrilodeError(f"--prepare {step}: {error}") from None
+            raise TrilodeError(f"{option('prepare', step)}: {error}") from None
     return data
 
 
@@ -54,7 +54,7 @@ def _parse(step: str) -> tuple[Callable[[xr.DataArray, list[str]], xr.DataArray]
     name, *words = (word.strip() for word in re.split(r"[=:,]", step))
     name = _SPELLINGS.get(name.lower(), name.lower())
     if name not in STEPS:
-        raise TrilodeError(f"--prepare {step}: unknown step; {suggest(name, STEPS)}")
+        raise TrilodeError(f"{option('prepare', step)}: unknown step; {suggest(name, STEPS)}")
     return STEPS[name], words
 
 

@@ -18,15 +18,14 @@ from trilode.generators.dataset import VERSIONS, Dataset
 from trilode.generators.presets import presets
 from trilode.generators.spec import Fields, Spec
 from trilode.io.feature_files import read_features
-from trilode.io.gtric.read_truth import without_lost_rows
 from trilode.io.reading import SIDE_FILES, ReadOptions
-from trilode.metrics.classes import from_column
 from trilode.model.data import Layout
 from trilode.model.errors import SettingError, TrilodeError
-from trilode.model.solution import Solution
+from trilode.model.labels import from_column
 from trilode.studies.cache_keys import cache_key
-from trilode.studies.headlines import KINDS
-from trilode.studies.spec import Entry, Several, dotted, labelled, locate, with_paths
+from trilode.studies.spec import Entry, OneOrMore, dotted, labelled, locate, with_paths
+from trilode.tasks import task_of
+from trilode.workflow.loading import fit_truth, open_solution
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -36,7 +35,7 @@ _CHECKED_BYTES = 2**25
 
 
 class DataEntry(Entry):
-    preset: Annotated[list[str], Several] = Field(default_factory=list)
+    preset: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     spec: Any = None
     file: Any = None
     truth: Any = None
@@ -51,6 +50,7 @@ class Case(ABC):
     """The data sets of one family lie on one curve."""
     swept: Fields
     kind: str
+    """Its truth is a solution of this kind."""
     cache_key: str
 
     @abstractmethod
@@ -98,13 +98,11 @@ class Given(Case):
             # What is kept out of the values stays beside them, where a method could see it.
             beside = [name for name in data.coords if name not in (*data.dims, "alphabet")]
             return data.drop_vars(beside), from_column(data, self.column)
-        if self.kind == "biomarkers":
+        if task_of(self.kind).selects:
             if "label" not in data.coords:
                 raise TrilodeError('the samples need a `label`; add read = { ignore = "label" }')
             return data, truth
-        truth = without_lost_rows(truth, data.shape)
-        truth.check_fits(layout, "the truth", "the data")
-        return data, truth
+        return data, fit_truth(truth, layout, "the truth", "the data")
 
     def variant(self, seed: int) -> tuple[str, int | None]:
         return self.cache_key, None
@@ -147,7 +145,8 @@ def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
             changes = with_paths(dotted(entry.set) | point, folder)
             if "seed" in changes:
                 raise SettingError("seed", "is set by the study's `seeds`")
-            spec = specs.resolve(source, changes).spec
+            dataset = specs.resolve(source, changes)
+            spec = dataset.spec
             own = source.stem if isinstance(source, Path) and spec.name == "dataset" else spec.name
             own = source.lower() if isinstance(source, str) and source.lower() in presets() else own
             name = own if len(sources) > 1 else entry.name or own
@@ -156,7 +155,7 @@ def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
             arrays = [value for value in changes.values() if hasattr(value, "shape")]
             digest = cache_key(fields, arrays, VERSIONS)
             yield Generated(
-                labelled(name, point), family, point, spec.kind, digest, source, changes
+                labelled(name, point), family, point, dataset.task, digest, source, changes
             )
 
 
@@ -172,14 +171,13 @@ def _given(entry: DataEntry, folder: Path) -> Case:
     reading, column = ReadOptions.check(with_paths(entry.read, folder)).given(), entry.truth_column
     digest = cache_key(data, truth, column, reading)
     if column is not None:
-        kind = "categorical"
+        kind = "groups"
         reading = {"categories": True, **reading, "ignore": [*reading.get("ignore", ()), column]}
     elif read_features(truth) is not None:
-        kind = "biomarkers"
+        kind = "features"
     else:
-        truth = truth if isinstance(truth, Solution) else api.read_solution(truth)
-        made_by = truth.provenance.get("method")
-        kind = made_by if made_by in KINDS else "planted"
+        truth = open_solution(truth)
+        kind = truth.kind
     name = entry.name or (_short_name(data) if isinstance(data, Path) else "data")
     case = Given(name, name, {}, kind, digest, data, truth, column, reading)
     if not isinstance(data, Path) or (data.is_file() and data.stat().st_size < _CHECKED_BYTES):

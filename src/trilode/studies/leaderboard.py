@@ -11,10 +11,22 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from trilode.studies.headlines import LOWER_IS_BETTER, SIGNED
+from trilode.metrics.catalogue import score_of
 from trilode.studies.record import FAILED
 
 CONFIDENCE = 0.95
+_NEED_CLUSTERS = ("relevance", "rms3", "precision")
+"""These are undefined when nothing is found, as is any mean over the clusters."""
+
+
+def bounds(score: str) -> tuple[float, float]:
+    return score_of(score).bounds or (0, 1)
+
+
+def _worst(score: str) -> float:
+    """A score that can be negative gives chance 0, and a failure counts as no better."""
+    low, high = bounds(score)
+    return high if score_of(score).best == "low" else max(low, min(0, high))
 
 
 def counted(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
@@ -24,9 +36,9 @@ def counted(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
     )
     for score in scores:
         lacking = runs["status"] != "ok"
-        if score in ("relevance", "rms3", "precision"):  # undefined when nothing is found
+        if score in _NEED_CLUSTERS or score_of(score).averaged:
             lacking |= runs[score].isna()
-        runs[score] = runs[score].mask(lacking, float(score in LOWER_IS_BETTER)).astype(float)
+        runs[score] = runs[score].mask(lacking, _worst(score)).astype(float)
     return runs
 
 
@@ -36,7 +48,7 @@ def intervals(runs: pd.DataFrame, by: Sequence[str], score: str) -> pd.DataFrame
     seeds = per_seed.groupby(list(by), sort=False)
     mean, reach = seeds.mean(), seeds.sem() * stdtrit(seeds.count() - 1, (1 + CONFIDENCE) / 2)
     ends = pd.DataFrame({"low": mean - reach, "high": mean + reach})
-    return pd.concat([mean.rename("mean"), ends.clip(-1 if score in SIGNED else 0, 1)], axis=1)
+    return pd.concat([mean.rename("mean"), ends.clip(*bounds(score))], axis=1)
 
 
 def leaderboard(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
@@ -49,10 +61,10 @@ def leaderboard(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
         board[[score, f"{score}_low", f"{score}_high"]] = intervals(runs, ["method"], score)
     timed = runs[runs["status"].isin(["ok", "timeout"])].groupby("method")
     board["seconds"], board["megabytes"] = timed["seconds"].median(), methods["megabytes"].max()
-    return board.sort_values(scores[0], ascending=scores[0] in LOWER_IS_BETTER, kind="stable")
+    return board.sort_values(scores[0], ascending=score_of(scores[0]).best == "low", kind="stable")
 
 
-def by_data(runs: pd.DataFrame, score: str, methods: Sequence[str]) -> pd.DataFrame:
+def means_by_data(runs: pd.DataFrame, score: str, methods: Sequence[str]) -> pd.DataFrame:
     """Data sets x methods: the mean score, or the status if no run ended well."""
     means = counted(runs, [score]).groupby(["data", "method"])[score].mean().to_dict()
     cells = {

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trilode._version import __version__
+from trilode.metrics.catalogue import SCORES
 from trilode.model.errors import TrilodeError, about
 from trilode.studies import cases
-from trilode.studies.cache_keys import cache_key
+from trilode.studies.cache_keys import cache_key, of_files
 from trilode.studies.cases import Case
 from trilode.studies.methods import entries
 from trilode.studies.methods.base import StudyMethod
@@ -45,6 +45,8 @@ def plan(source: StudySource, changes: Mapping[str, Any]) -> Plan:
         data, methods = _cases(study, folder), _methods(study, folder)
         check_runs(len(data) * len(methods) * len(study.seeds))
         keys = [method.cache_key for method in methods]
+    # Any part of trilode can change a run: the generator, the method, or a score.
+    code = cache_key(of_files(Path(__file__).parents[1], "*.py"), sorted(SCORES))
     limits = Limits(study.time_limit, study.memory_limit / 1e6)
     # Methods change fastest, so that a process can use its data again.
     runs = [
@@ -52,7 +54,7 @@ def plan(source: StudySource, changes: Mapping[str, Any]) -> Plan:
         for case in data
         for seed in study.seeds
         for method, own in zip(methods, keys, strict=True)
-        for key in [cache_key(case.cache_key, own, seed, study.threads, __version__)]
+        for key in [cache_key(case.cache_key, own, seed, study.threads, code)]
     ]
     return Plan(study, data, methods, runs, file_of(source))
 

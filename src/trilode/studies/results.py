@@ -1,89 +1,19 @@
-"""The results of a study: one tidy table, and the leaderboards that follow from it."""
+"""The results of a study, and the files that they are saved as."""
 
-from __future__ import annotations
-
-import json
 import os
-from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trilode.io.files import expand_home
 from trilode.io.outputs import staging
-from trilode.io.solution_json import json_value
-from trilode.studies.headlines import KINDS
-from trilode.studies.plan import Plan, Run
-from trilode.studies.record import FAILED, Record
-from trilode.studies.spec import spelt
+from trilode.studies.run_table import RunTable
 from trilode.studies.store import OUTPUTS
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-class Section(NamedTuple):
-    """The part of a study that has one kind of truth."""
-
-    kind: str
-    scores: list[str]
-    """The first ranks."""
-    runs: pd.DataFrame
-    board: pd.DataFrame
-
-
-class Results:
-    def __init__(self, plan: Plan, records: Mapping[str, Record]) -> None:
-        self.plan, self.study = plan, plan.study
-        self._records = [(run, records[run.key]) for run in plan.runs]
-
-    def __repr__(self) -> str:
-        counts = ", ".join(f"{n} {name}" for name, n in self.table["status"].value_counts().items())
-        return f"<Results of {self.study.name!r}: {counts}>"
-
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """One row per run. A run that did not end well has no scores."""
-        import pandas as pd
-
-        return pd.DataFrame(self._columns()).astype({"seconds": float, "megabytes": float})
-
-    @cached_property
-    def leaderboard(self) -> pd.DataFrame:
-        """One row per method and kind of truth, best first, with 95% intervals over the seeds."""
-        import pandas as pd
-
-        boards = [section.board.assign(kind=section.kind) for section in self.sections]
-        return pd.concat(boards) if boards else pd.DataFrame()
-
-    @cached_property
-    def patterns(self) -> pd.DataFrame:
-        """Methods x planted patterns: the mean recovery."""
-        import pandas as pd
-
-        distinct = {(run.key, run.method.name): record for run, record in self._records}
-        rows = [
-            {"method": method, **record.patterns}
-            for (_, method), record in distinct.items()
-            if record.patterns and record.status in ("ok", *FAILED)
-        ]
-        return pd.DataFrame(rows or {"method": []}).groupby("method", sort=False).mean()
-
-    @cached_property
-    def sections(self) -> list[Section]:
-        from trilode.studies.leaderboard import leaderboard
-
-        sections = []
-        for kind, runs in self.table.groupby("kind", sort=False):
-            usual, asked = KINDS[str(kind)].scores, self.study.score
-            applies = asked in runs and runs[asked].notna().any()
-            scores = list(dict.fromkeys([str(asked), *usual] if applies else usual))
-            if runs["status"].isin(["ok", *FAILED]).any():
-                sections.append(Section(str(kind), scores, runs, leaderboard(runs, scores)))
-        return sections
+class Results(RunTable):
+    """These are the results of a study: a table of its runs, and their leaderboards."""
 
     def to_markdown(self) -> str:
-        """The leaderboard, and the scores on each data set."""
+        """Write out the leaderboard, and the scores on each data set."""
         from trilode.studies.report.tables import markdown
 
         return markdown(self)
@@ -103,39 +33,3 @@ class Results:
             for name, text in zip(OUTPUTS[2:], (self.to_markdown(), html(self)), strict=True):
                 (scratch / name).write_text(text, "utf-8", "replace", newline="\n")
         return [folder / name for name in OUTPUTS]
-
-    def _columns(self) -> dict[str, list[Any]]:
-        rows = [_row(run, record) for run, record in self._records]
-        return {
-            key: [part.get(key) for part in parts]
-            for parts in zip(*rows, strict=True)
-            for key in dict.fromkeys(key for part in parts for key in part)
-        }
-
-
-def _row(run: Run, record: Record) -> list[Mapping[str, Any]]:
-    """In parts, whose columns stay together."""
-    case, method = run.case, run.method
-    names = {"data": case.name, "method": method.name, "seed": run.seed, "status": record.status}
-    costs = {"seconds": record.seconds, "megabytes": record.megabytes, "message": record.message}
-    how = {
-        "settings": json.dumps(method.settings, default=json_value),
-        "time_limit": run.limits.seconds,
-        "memory_limit": run.limits.megabytes,
-        "threads": run.threads,
-        "method_version": method.version,
-    }
-    return [
-        names,
-        record.scores,
-        costs,
-        {"kind": case.kind, "family": case.family, **record.facts},
-        {f"data.{key}": _cell(value) for key, value in case.swept.items()},
-        {f"method.{key}": _cell(value) for key, value in method.swept.items()},
-        how | record.versions,
-        {"run": run.key},
-    ]
-
-
-def _cell(value: Any) -> Any:
-    return value if isinstance(value, int | float) else spelt(value)

@@ -69,6 +69,7 @@ def _complete(
     records: dict[str, Record], planned: Plan, store: Store | None, client: Any, jobs: int | None
 ) -> None:
     from trilode.studies import executors
+    from trilode.studies.steps import pack_registries
     from trilode.studies.worker import Session
 
     distinct: dict[str, Run] = {run.key: run for run in planned.runs}
@@ -77,7 +78,9 @@ def _complete(
         log_info(f"all {len(distinct):,} runs are done already")
         return
     modules = sorted({name for run in planned.methods for name in run.modules})
-    session = Session(secrets.token_hex(6), tuple(modules), planned.study.threads)
+    session = Session(
+        secrets.token_hex(6), tuple(modules), planned.study.threads, pack_registries()
+    )
     if client is None:
         jobs = min(jobs or executors.usual_jobs(runs[0]), len(runs))
         where, finished = f"{jobs} at a time", executors.locally(runs, session, jobs)

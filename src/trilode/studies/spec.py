@@ -13,9 +13,9 @@ from pydantic import BeforeValidator, ByteSize, Field, field_validator
 
 from trilode.generators.spec import Fields
 from trilode.io.files import expand_home, read_toml
+from trilode.metrics.catalogue import summary_keys
 from trilode.model.errors import SettingError, TrilodeError, about, suggest
 from trilode.model.settings import AnyCase, Count, Number, Seed, Settings
-from trilode.studies.headlines import BOUNDED
 
 MAX_RUNS = 100_000
 StudySource = str | os.PathLike[str] | Mapping[str, Any]
@@ -25,7 +25,7 @@ def _listed(given: Any) -> Any:
     return list(given) if isinstance(given, list | tuple | range) else [given]
 
 
-Several = BeforeValidator(_listed)
+OneOrMore = BeforeValidator(_listed)
 
 
 class Study(Settings):
@@ -33,8 +33,8 @@ class Study(Settings):
 
     name: str = "study"
     description: str = ""
-    data: Annotated[list[Any], Several, Field(min_length=1)]
-    methods: Annotated[list[Any], Several, Field(min_length=1)]
+    data: Annotated[list[Any], OneOrMore, Field(min_length=1)]
+    methods: Annotated[list[Any], OneOrMore, Field(min_length=1)]
     seeds: Annotated[tuple[Seed, ...], Field(min_length=1)] = (1, 2, 3)
     time_limit: Annotated[Number, Field(gt=0)] = 600
     memory_limit: ByteSize = ByteSize(2 * 10**9)
@@ -60,8 +60,9 @@ class Study(Settings):
     @field_validator("score")
     @classmethod
     def _bounded(cls, score: str | None) -> str | None:
-        if score is not None and score not in BOUNDED:
-            raise ValueError(f"cannot rank by it; {suggest(score, BOUNDED)}")
+        bounded = summary_keys(lambda one: one.bounds)
+        if score is not None and score not in bounded:
+            raise ValueError(f"cannot rank by it; {suggest(score, bounded)}")
         return score
 
 

@@ -13,25 +13,38 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
+
 from trilode import api
 from trilode.generators.dataset import VERSIONS
-from trilode.metrics.agreement import extent
+from trilode.generators.registry import GENERATORS
+from trilode.metrics.catalogue import SCORES
+from trilode.model.details import pattern_name
 from trilode.model.errors import TrilodeError, TrilodeWarning
 from trilode.model.solution import Solution
 from trilode.studies.cases import Case
 from trilode.studies.methods.base import RunInput
 from trilode.studies.processes.messages import Failure
+from trilode.tasks import TASKS, task_of
 
 if TYPE_CHECKING:
     from trilode.studies.processes.meter import Meter
 
-_DEFECTS = ("missing", "noise", "errors")
+
+_REGISTRIES: tuple[dict[str, Any], ...] = (GENERATORS, TASKS, SCORES)
 
 
-def warm_up(modules: Iterable[str]) -> None:
+def pack_registries() -> bytes:
+    """Let the runs' processes know the generators, tasks and scores that a program has added."""
+    return bytes(cloudpickle.dumps(_REGISTRIES))
+
+
+def warm_up(modules: Iterable[str], registries: bytes) -> None:
     """Pay once for what every run would: imports, schemas, and the start of Numba."""
     from numba.core.registry import cpu_target
 
+    for own, given in zip(_REGISTRIES, pickle.loads(registries), strict=True):
+        own |= given
     for name in modules:
         with contextlib.suppress(Exception):  # a run that needs it will say why it fails
             importlib.import_module(name)
@@ -60,10 +73,7 @@ def prepare(
         with path.open("wb") as file:
             pickle.dump(content, file, pickle.HIGHEST_PROTOCOL)
     facts: dict[str, Any] = {"data_cells": data.size}
-    if case.kind == "planted":
-        shares = [truth.details[key] for key in _DEFECTS if key in truth.details]
-        facts["data_noise"] = sum(shares) if shares else None
-        facts["data_overlap"] = extent(truth)["overlap"]
+    facts |= task_of(case.kind).truth_facts(truth)
     return {
         "facts": facts,
         "data_notes": [str(warning.message) for warning in said],
@@ -74,26 +84,25 @@ def prepare(
 
 def score(given: RunInput, kind: str, truth_path: Path, meter: Meter) -> dict[str, Any]:
     truth = pickle.loads(truth_path.read_bytes())
-    # The names that blocks get, and so their accuracy, come from the data's steps.
-    more = {"data": given.load(), "draws": 0} if kind == "markov" else {}
+    task, more = task_of(kind), dict[str, Any]()
+    if task.needs_data or any(one.of_blocks and one.bounds for one in SCORES.values()):
+        more = {} if task.selects else {"data": given.load(), "draws": 0}
     try:
         scores = api.evaluate(given.answer, truth=truth, **more)
     except TrilodeError as error:
         raise Failure("error", str(error).replace(str(given.answer), "its answer")) from None
-    if kind == "categorical" and "nmi" not in scores.summary:
-        raise Failure("error", "its clusters share rows, so they are not groups of rows")
+    if task.misfit and scores.kind != kind:
+        raise Failure("error", task.misfit)
     summary = {key: value for key, value in scores.summary.items() if value is not None}
     matched = [record.get("jaccard", 0) for record in scores.planted_records]
-    by_code, by_family = _by_pattern(truth), _by_pattern(truth, "family")
-    for family, numbers in by_family.items():
-        summary[f"recovery_{family}"] = statistics.fmean(matched[n] for n in numbers)
-    patterns = {code: statistics.fmean(matched[n] for n in own) for code, own in by_code.items()}
+    planted = _by_pattern(truth).items()
+    patterns = {name: statistics.fmean(matched[n] for n in own) for name, own in planted}
     return {"scores": summary, "patterns": patterns}
 
 
-def _by_pattern(truth: Any, aspect: str = "code") -> dict[str, list[int]]:
+def _by_pattern(truth: Any) -> dict[str, list[int]]:
     numbers = defaultdict(list)
     for number, cluster in enumerate(truth if isinstance(truth, Solution) else ()):
-        if cluster.pattern:
-            numbers[getattr(cluster.pattern, aspect)].append(number)
+        if name := pattern_name(cluster):
+            numbers[name].append(number)
     return numbers

@@ -12,6 +12,7 @@ from trilode.studies.plan import Run
 from trilode.studies.processes.messages import Outcome
 from trilode.studies.processes.sandbox import Sandbox, SupervisorLostError
 from trilode.studies.record import NOT_RUN, Files, Record
+from trilode.tasks import task_of
 
 _IDLE_SECONDS = 30
 """An idle worker is freed after this long, in case its client was killed."""
@@ -24,13 +25,16 @@ class Session(NamedTuple):
     token: str
     modules: tuple[str, ...]
     threads: int
+    registries: bytes
 
 
 class _Worker:
     """A sandbox, with the data of its last run still on disk."""
 
     def __init__(self, session: Session) -> None:
-        self.sandbox = Sandbox(functools.partial(steps.warm_up, session.modules), session.threads)
+        self.sandbox = Sandbox(
+            functools.partial(steps.warm_up, session.modules, session.registries), session.threads
+        )
         self.expiry: threading.Timer | None = None
         self._paths = self.sandbox.scratch / "data.pickle", self.sandbox.scratch / "truth.pickle"
         self._variant: object = None
@@ -44,7 +48,7 @@ class _Worker:
             return Record(NOT_RUN, f"no data: {outcome.message}"), _log(outcome)
         folder = self.sandbox.scratch / "run"
         given = RunInput(
-            self._paths[0], folder, run.case.kind == "biomarkers", run.seed, run.threads
+            self._paths[0], folder, task_of(run.case.kind).selects, run.seed, run.threads
         )
         folder.mkdir()
         try:

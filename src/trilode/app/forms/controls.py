@@ -12,7 +12,8 @@ from nicegui import events, ui
 from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import parsed, shown
 from trilode.app.guard import MAX_UPLOAD, MAX_UPLOAD_MB
-from trilode.app.widgets import div, number, sentence
+from trilode.app.widgets import div, sentence
+from trilode.views.table import format_value
 
 _LOOK = "outlined dense hide-bottom-space"
 
@@ -74,7 +75,7 @@ class Control(ABC):
 
 
 def _worded(options: Sequence[Any]) -> dict[Any, str]:
-    return {option: number(option).replace("_", " ") for option in options}
+    return {option: format_value(option).replace("_", " ") for option in options}
 
 
 class Text(Control):

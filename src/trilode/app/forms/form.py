@@ -11,14 +11,18 @@ from nicegui import ui
 from trilode.app.forms.controls import Choice, Choices, Control, File, Slot, Switch, Text
 from trilode.app.forms.schema import Schema
 from trilode.app.forms.text import shown
-from trilode.app.widgets import button, div, in_words, sentence
+from trilode.app.widgets import button, div, sentence
 from trilode.generators.spec import Fields
 
 Made = TypeVar("Made", bound=Control)
 
+_ACRONYMS = ("bioq", "cpcq", "sd")
+
 
 def title_of(key: str) -> str:
-    return f"Number of {in_words(key)}" if key.startswith("n_") else sentence(in_words(key))
+    words = key.removeprefix("n_").split("_")
+    text = " ".join(word.upper() if word in _ACRONYMS else word for word in words)
+    return f"Number of {text}" if key.startswith("n_") else sentence(text)
 
 
 class Form:

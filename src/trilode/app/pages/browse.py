@@ -14,9 +14,7 @@ from trilode.app.widgets import (
     div,
     explain_profile_groups,
     heading,
-    in_words,
     naming,
-    number,
     table,
 )
 from trilode.model import details
@@ -24,11 +22,11 @@ from trilode.model.cluster import Cluster
 from trilode.model.data import shape_text
 from trilode.model.names import listing
 from trilode.model.solution import Solution
+from trilode.views.clusters import CONTRASTS, JACCARD, SHAPE, contrasts_of
+from trilode.views.table import Column, format_value
 
 FOUND, PLANTED, EVERYTHING = "Found", "Planted", "All data"
-_COLUMNS = {"cluster": "No.", "kind": "Kind", "shape": "Shape", "jaccard": "Jaccard"}
-_PLACES = ("class", "feature_group", "group", "stage")
-"""The details that tell apart the clusters that have no pattern."""
+_COLUMNS = [Column("cluster", "No."), Column("kind", "Kind"), SHAPE, JACCARD]
 
 
 class BrowsePage:
@@ -79,7 +77,7 @@ class BrowsePage:
                 pairs = zip(self._rows, solution, strict=True)
                 self._table = table(
                     _COLUMNS,
-                    [r | {"kind": _kind(r, c), "shape": shape_text(c.shape)} for r, c in pairs],
+                    [r | {"kind": _kind(r, c), "shape": c.shape} for r, c in pairs],
                 )
                 self._table.on("rowClick", pick, js_handler="(_, row) => emit(row.position)")
                 self._table.props("selection=single").on_select(self._select)
@@ -128,9 +126,14 @@ class BrowsePage:
 def _kind(record: dict[str, Any], cluster: Cluster) -> str | None:
     if text := naming(record):
         return text
-    places = {key: cluster.details.get(key) for key in _PLACES}
-    named = (v if type(v) is str else f"{k} {v}" for k, v in places.items() if v is not None)
+    places = _places(cluster).items()
+    named = (v if type(v) is str else f"{k} {v}" for k, v in places if k != "process")
     return ", ".join(named) or None
+
+
+def _places(cluster: Cluster) -> dict[str, details.Name]:
+    features = details.ClusterDetails.of(cluster).feature_group
+    return details.places(cluster) | ({"feature_group": features} if features else {})
 
 
 def _describe(cluster: Cluster) -> str:
@@ -141,17 +144,15 @@ def _describe(cluster: Cluster) -> str:
         parts.append(f"{nearest}{cluster.pattern} ({name})" if cluster.pattern else name)
     if text := details.description(cluster):
         parts.append(text)
-    facts = {"feature_group": cluster.details.get("feature_group")} | details.places(cluster)
-    facts |= details.scores(cluster)
-    parts += [f"{in_words(k)} {number(v)}" for k, v in facts.items() if v is not None]
+    facts = {**_places(cluster), **details.scores(cluster)}
+    parts += [f"{k.replace('_', ' ')} {format_value(v)}" for k, v in facts.items() if v is not None]
     return " \N{MIDDLE DOT} ".join(parts)
 
 
 def _members(view: View, cluster: Cluster) -> None:
-    patterns = cluster.details.get("patterns")  # another program's may be anything
-    if patterns and type(patterns) is list and all(type(one) is dict for one in patterns):
+    if patterns := contrasts_of(cluster):
         heading("Contrast patterns", "The share of rows that show each, inside and outside.")
-        table({"text": "Pattern", "inside": "Inside", "outside": "Outside"}, patterns)
+        table(CONTRASTS, patterns)
     heading("Members")
     for axis, indices in enumerate(cluster.indices):
         labels = view.labels(axis, indices)

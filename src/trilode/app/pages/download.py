@@ -21,15 +21,15 @@ class DownloadPage:
             tab.live(self._draw)
 
     def _draw(self) -> None:
-        if judging := self._tab.workspace.judging:
+        if request := self._tab.workspace.request:
             with div("split even"):
                 with div("card"):
                     heading("Files")
-                    self._data(judging.source)
-                    self._results(judging)
+                    self._data(request.source)
+                    self._results(request)
                 with div("card"):
                     heading("The same from the command line")
-                    self._commands(judging)
+                    self._commands(request)
 
     def _data(self, source: ActiveData) -> None:
         about = (
@@ -45,10 +45,10 @@ class DownloadPage:
             write = partial(exports.solution, source.truth, TRUTH_FILE)
             self._offer("Truth", "The planted clusters, as JSON.", write)
 
-    def _results(self, judging: ScoreRequest) -> None:
+    def _results(self, request: ScoreRequest) -> None:
         workspace = self._tab.workspace
-        if judging.found:
-            write = partial(exports.solution, judging.found.solution)
+        if request.found:
+            write = partial(exports.solution, request.found.solution)
             about = "The found clusters, as JSON."
             self._offer("Solution", about, partial(write, commands.FOUND_FILE))
             about = "The same as a table, for a spreadsheet."
@@ -58,7 +58,7 @@ class DownloadPage:
             self._offer("Scores", about, partial(exports.scores, workspace.scores))
         if workspace.has_clusters:
             about = "One HTML file with figures, which opens offline."
-            self._offer("Report", about, partial(exports.report, judging))
+            self._offer("Report", about, partial(exports.report, request, workspace.scores))
 
     def _offer(self, name: str, about: str, write: Callable[[Path], Path]) -> ui.element:
         """Returns the place for the file's options."""
@@ -70,10 +70,10 @@ class DownloadPage:
             made.props["aria-label"] = f"Download {name.lower()}"
         return options
 
-    def _commands(self, judging: ScoreRequest) -> None:
-        lines = [judging.source.command, judging.found.command if judging.found else None]
+    def _commands(self, request: ScoreRequest) -> None:
+        lines = [request.source.command, request.found.command if request.found else None]
         if self._tab.workspace.has_clusters:
-            lines += [judging.command, commands.report(judging.command)]
+            lines += [request.command, commands.report(request.command)]
         for words in filter(None, lines):
             self._tab.command(words)
         ui.label("Run them in the folder that holds the files that they name.").classes("hint")

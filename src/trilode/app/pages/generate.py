@@ -17,7 +17,7 @@ from trilode.app.workspace import ActiveData, check_size
 from trilode.generators import specs
 from trilode.generators.planted.fields import with_background_table
 from trilode.generators.presets import presets
-from trilode.generators.registry import KINDS, dataset_class
+from trilode.generators.registry import GENERATORS, dataset_class
 from trilode.generators.spec import Fields, Spec
 from trilode.io.files import ending_of, read_toml
 from trilode.model.errors import TrilodeError, about
@@ -59,7 +59,9 @@ class GeneratePage:
     def _choosers(self) -> None:
         with div("field"):
             ui.label("Generator").classes("label")
-            self._kinds = ui.select(list(KINDS), on_change=lambda e: self._choose_kind(e.value))
+            self._kinds = ui.select(
+                list(GENERATORS), on_change=lambda e: self._choose_kind(e.value)
+            )
             self._kinds.props("outlined dense options-dense aria-label=Generator")
         with div("field"):
             ui.label("Preset").classes("label")

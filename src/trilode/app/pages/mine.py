@@ -7,11 +7,13 @@ from nicegui import ui
 from trilode.app.forms.form import Form
 from trilode.app.forms.schema import Schema
 from trilode.app.tab import Tab
-from trilode.app.widgets import HEADLINE, div, explain_profile_groups, heading, remarks, tiles
+from trilode.app.widgets import div, explain_profile_groups, heading, remarks, tiles
 from trilode.app.workspace import ActiveSolution
 from trilode.miners.method import Method
 from trilode.miners.registry import METHODS, method_class
 from trilode.model import details
+from trilode.tasks import task_of
+from trilode.views.clusters import tile
 
 
 class MinePage:
@@ -78,9 +80,7 @@ class MinePage:
         remarks([f"Found {clusters}{f' with {method}' if method else ''}."], "done")
         explain_profile_groups(found.solution.clusters)
         if found.matches and count:
-            summary = found.matches.summary
-            headline = [key for key in summary if key in HEADLINE and summary[key] is not None]
-            tiles({key: summary[key] for key in headline[:3]})
+            tiles(tile(found.matches, key) for key in task_of(found.matches.kind).headline)
         with div("actions"):
             self._tab.link("Browse", "Browse them")
             self._tab.link("Score", "Score them")

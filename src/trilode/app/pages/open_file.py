@@ -19,24 +19,18 @@ from trilode.app.workspace import ActiveData, ActiveSolution
 from trilode.generators.planted.spec import AXES
 from trilode.io.files import as_utf8, ending_of
 from trilode.io.formats import read_endings
+from trilode.io.meanings import MEANINGS
 from trilode.io.reading import ReadOptions
 from trilode.model.data import shape_text
 from trilode.model.errors import SettingError
 from trilode.model.names import listing
+from trilode.views.clusters import Tile
+from trilode.views.table import Column
 
 _PREVIEW_BYTES = 10**5
-_HINTS = {
-    "axes": "The columns or factors for the axes, in order; a+b folds two.",
-    "value": "The columns of values, as in 15:30, or the array.",
-    "ignore": "Columns, sheets or files that are not data.",
-    "select": "Keep only these labels of a column or axis.",
-    "average": "Average over what the axes leave out.",
-    "categories": "Take every column as a feature, as cpc does.",
-    "prepare": "In order: log, standardise, discretise, merge, top=N, align, missing=X.",
-}
 _FILES = {
-    "samples": ("Sample sheet", "Each column's condition and time, for a wide table."),
-    "platform": ("GEO platform", "It names a series' probes."),
+    "samples": ("Sample sheet", MEANINGS["samples"]),
+    "platform": ("GEO platform", MEANINGS["platform"]),
     "truth": ("Truth", "What was planted: our JSON, or G-Tric's."),
 }
 
@@ -104,8 +98,8 @@ class OpenPage:
             form.add_as(_Selection, "select")
             form.add("average")
             form.add_as(Switch, "categories")
-        for key, hint in _HINTS.items():
-            form.controls[key].explain(hint)
+        for key, control in form.controls.items():
+            control.explain(MEANINGS[key])
 
     async def _read_another(self) -> None:
         if path := self._file.path:
@@ -149,23 +143,19 @@ class OpenPage:
         facts = source.facts
         with div("card"):
             heading(f"How {source.title} was read")
-            span = facts.get("alphabet") or [f"{limit:.4g}" for limit in facts["range"]]
-            tiles(
-                {
-                    "shape": shape_text(facts["shape"]),
-                    "values": facts["values"],
-                    "missing": f"{100 * facts['missing']:.3g}%",
-                    **(
-                        {"range": " to ".join(span)} if "range" in facts else {"symbols": len(span)}
-                    ),
-                }
-            )
+            shown_facts = {"Shape": shape_text(facts["shape"]), "Values": facts["values"]}
+            shown_facts["Missing"] = f"{100 * facts['missing']:.3g}%"
+            if "range" in facts:
+                shown_facts["Range"] = " to ".join(f"{limit:.4g}" for limit in facts["range"])
+            else:
+                shown_facts["Symbols"] = f"{len(facts['alphabet']):,}"
+            tiles(Tile(title, value, "") for title, value in shown_facts.items())
             axes = [
-                {"role": role, "name": dim, "length": length}
+                {"axis": role, "name": dim, "length": length}
                 | {"labels": listing(facts["labels"].get(dim, ()), 6) or None}
                 for role, dim, length in zip(AXES, facts["dims"], facts["shape"], strict=False)
             ]
-            table({"role": "Axis", "name": "Name", "length": "Length", "labels": "Labels"}, axes)
+            table([Column(key, key.capitalize()) for key in axes[0]], axes)
             if beside := [name for name in facts["labels"] if name not in facts["dims"]]:
                 ui.label(f"Kept beside the data: {listing(beside)}").classes("hint")
             with div("actions"):

@@ -41,6 +41,7 @@ Method = Literal["pearson", "spearman", "kendall"]
 
 class BiomarkerDataset(Dataset):
     spec_class = BiomarkerSpec
+    task = "features"
     spec: BiomarkerSpec
 
     def __init__(self, fields: Fields) -> None:
@@ -122,7 +123,7 @@ class BiomarkerDataset(Dataset):
             if len(columns)
         ]
         details = {"classes": classes, "features": features}
-        return Solution.on(self._layout, clusters, self.spec.provenance, details)
+        return Solution.on(self._layout, clusters, self.spec.provenance, details, self.task)
 
     def blocks(self) -> Blocks:
         return Blocks(self._layout, self._population.draw)

@@ -22,6 +22,7 @@ _EVENNESS = 3.0  # of the Dirichlet law from which each column's frequencies are
 
 class CategoricalDataset(Dataset):
     spec_class = CategoricalSpec
+    task = "groups"
     spec: CategoricalSpec
 
     def __str__(self) -> str:
@@ -44,7 +45,7 @@ class CategoricalDataset(Dataset):
             clusters.append(
                 Cluster([rows, np.arange(len(names))], details={"group": group, "marks": own})
             )
-        return Solution.on(self._layout, clusters, self.spec.provenance)
+        return Solution.on(self._layout, clusters, self.spec.provenance, kind=self.task)
 
     def blocks(self) -> Blocks:
         spec, layout, labels, marks = self.spec, self._layout, self.labels, self._marks

@@ -30,6 +30,7 @@ class MarkovDataset(Dataset):
     """A series of T steps has T + 1 states, and cell t of a block is the step from t to t + 1."""
 
     spec_class = MarkovSpec
+    task = "dynamics"
     spec: MarkovSpec
 
     def __str__(self) -> str:
@@ -68,7 +69,7 @@ class MarkovDataset(Dataset):
         details = {"states": self._layout.alphabets[0], "processes": self.matrices.tolist()}
         if self.spec.lengths:
             details["lengths"] = self._lengths.tolist()
-        return Solution.on(self._layout, clusters, self.spec.provenance, details)
+        return Solution.on(self._layout, clusters, self.spec.provenance, details, self.task)
 
     def blocks(self) -> Blocks:
         return self._drawn("series")

@@ -169,4 +169,4 @@ class Canvas:
             "coverage": int(marked.sum()) / cells,
             **{name: count / cells for name, count in zip(SHARE_NAMES, spoilt, strict=True)},
         }
-        return Solution.on(self.layout, clusters, self._spec.provenance, details)
+        return Solution.on(self.layout, clusters, self._spec.provenance, details, "patterns")

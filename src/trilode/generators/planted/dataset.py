@@ -98,7 +98,9 @@ class PlantedDataset(Dataset):
             self._write_gtric(paths[0].parent, data)
             # G-Tric's file has its own names for the rows, which the truth must match.
             labelled = Layout.labelled(positional_labels(spec.shape))
-            truth = Solution.on(labelled, truth.clusters, truth.provenance, truth.details)
+            truth = Solution.on(
+                labelled, truth.clusters, truth.provenance, truth.details, self.task
+            )
         views = {"data": lambda: data, "clean": canvas.clean, "defects": canvas.defects}
         for path in paths:
             if view := views.get(path.stem):

@@ -5,7 +5,7 @@ import tomllib
 from importlib import resources
 from typing import Any
 
-from trilode.generators.registry import KINDS
+from trilode.generators.registry import GENERATORS
 
 
 @functools.cache
@@ -14,6 +14,6 @@ def presets() -> dict[str, dict[str, Any]]:
     folder = resources.files(__name__)
     return {
         name: {"kind": kind, "name": name, **fields}
-        for kind in KINDS
+        for kind in GENERATORS
         for name, fields in tomllib.loads((folder / f"{kind}.toml").read_text("utf-8")).items()
     }

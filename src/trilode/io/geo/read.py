@@ -19,7 +19,7 @@ from trilode.io.tables.samples import SAMPLE, by_factors
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.errors import TrilodeError, about, option, warn
 from trilode.model.names import find
 
 PROBE, GENE = "probe", "gene"
@@ -37,7 +37,9 @@ def parse(content: bytes, path: Path, reading: ReadOptions) -> xr.DataArray:
             "this is a series' family file; use its series matrix (trilode fetch GSE...)"
         )
     if b"!SERIES_" not in start:
-        raise TrilodeError("this is a platform, which names probes; give it as --platform")
+        raise TrilodeError(
+            f"this is a platform, which names probes; give it as {option('platform')}"
+        )
     return _series(Soft.parse(content), path, reading)
 
 
@@ -71,7 +73,8 @@ def _series(soft: Soft, path: Path, reading: ReadOptions) -> xr.DataArray:
         ]
         raise TrilodeError(
             f"this {'RNA-seq ' * sequenced}series has an empty table: GEO keeps its values in "
-            f"supplementary files{f' such as {files[0]}' if files else ''}; read one with --samples"
+            f"supplementary files{f' such as {files[0]}' if files else ''}; read one with "
+            f"{option('samples')}"
         )
     table = soft.table([0], range(1, len(soft.header)), quoted=True)
     genes = _genes_of(_texts(table, 0), soft, path, reading)
@@ -111,7 +114,10 @@ def _genes_of(probes: Array, soft: Soft, path: Path, reading: ReadOptions) -> Ar
     source = expand_home(reading.platform) if reading.platform else next(beside, None)
     if source is None:
         name = accessions[0] if accessions else "its platform"
-        warn(f"the probes have no gene names; put {name} beside the file, or give it as --platform")
+        warn(
+            f"the probes have no gene names; put {name} beside the file, or give it as "
+            f"{option('platform')}"
+        )
         return None
     with about(source):
         platform = Soft.parse(read_bytes(source))

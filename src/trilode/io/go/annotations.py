@@ -13,7 +13,7 @@ from trilode.io.go.gene_sets import ONTOLOGY_ID, TERM_COLUMN
 from trilode.io.table_files import read_table
 from trilode.io.tables.cells import as_text
 from trilode.io.tables.labels import Axis
-from trilode.model.errors import TrilodeError, about
+from trilode.model.errors import TrilodeError, about, option
 from trilode.model.names import MISSING_SYMBOLS
 from trilode.model.ontology import FIRST_SYNONYM, ID, SYMBOL, SYNONYM, Annotations
 
@@ -29,7 +29,9 @@ def read_annotations(path: Path) -> Annotations:
     with about(path):
         content = read_bytes(path) if format_of(path).content == "text" else b""
         if re.search(rb"^\[Term\]|^format-version", content[: 2**16], re.MULTILINE):
-            raise TrilodeError("this is an ontology, not annotations; give it as --ontology")
+            raise TrilodeError(
+                f"this is an ontology, not annotations; give it as {option('ontology')}"
+            )
         if re.search(rb"^! *gp(a|ad|i)-version", content[: 2**16], re.MULTILINE):
             raise TrilodeError("this is a GPAD or GPI file; use the GAF of the same release")
         if _GAF_ROW.search(content[: 2**18]) or b"gaf-version" in content[: 2**16]:

@@ -49,7 +49,7 @@ def parse(document: dict[str, Any]) -> Solution:
     for key in sorted(entries, key=natural_order):
         with about(f"cluster {key}"):
             clusters.append(_cluster(entries[key], n_axes, decimal_comma))
-    return Solution(clusters, shape, provenance={"method": METHOD})
+    return Solution(clusters, shape, provenance={"method": METHOD}, kind="patterns")
 
 
 def without_lost_rows(truth: Solution, shape: tuple[int, ...]) -> Solution:

@@ -11,7 +11,7 @@ from trilode.io.tables.formulas import SHEET_ERROR, means_missing, unescape
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.data import MISSING_CODE, alphabet_attrs, natural_order
-from trilode.model.errors import TrilodeError, log_info, warn
+from trilode.model.errors import TrilodeError, log_info, option, warn
 from trilode.model.names import normal_form
 
 ColumnType = Literal["whole", "real", "text", "empty"]
@@ -167,7 +167,7 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
         first = int((best.is_null() & text.is_not_null()).arg_max() or 0)
         raise TrilodeError(
             f"{place(first)}: {cells[first]!r} is not a plain number; write numbers with no unit, "
-            "leave missing cells empty, or --ignore the column"
+            f"leave missing cells empty, or {option('ignore')} the column"
         )
     if with_point.null_count() == with_comma.null_count() and text.str.contains(",").any():
         first = int((with_point != with_comma).arg_max() or 0)

@@ -15,7 +15,7 @@ from trilode.io.tables.table import Table, is_identifier
 from trilode.io.tables.times import is_time_name
 from trilode.io.tables.totals import without_totals
 from trilode.model.data import DIMS
-from trilode.model.errors import TrilodeError, log_info
+from trilode.model.errors import TrilodeError, log_info, option
 from trilode.model.names import find, listing
 
 VALUE = "value"
@@ -69,7 +69,7 @@ def _selected(
             left[name] = labels
             continue
         if not (rows := table.axis(column).rows_with(labels)).any():
-            raise TrilodeError("no row has all the labels that --select asks for")
+            raise TrilodeError(f"no row has all the labels that {option('select')} asks for")
         table = table.where(rows)
         if len(labels) == 1:
             constant.append(column)

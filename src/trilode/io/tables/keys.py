@@ -11,7 +11,7 @@ from trilode.io.tables.cells import ColumnType
 from trilode.io.tables.labels import EMPTY, Axis, combined
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, option
 from trilode.model.names import listing
 
 _MOST_CANDIDATES = 12
@@ -22,7 +22,8 @@ _MOST_REAL_LABELS = 200
 
 def ask_for_axes(table: Table, cause: str) -> TrilodeError:
     return TrilodeError(
-        f"{cause}; name two or three columns with --axes, and the values with --value. "
+        f"{cause}; name two or three columns with {option('axes')}, and the values with "
+        f"{option('value')}. "
         f"The columns are: {listing(table.header)}"
     )
 

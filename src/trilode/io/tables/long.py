@@ -15,7 +15,7 @@ from trilode.io.tables.table import Table
 from trilode.io.tables.times import are_times
 from trilode.model.arrays import Array, Indices, group_means
 from trilode.model.data import MISSING_CODE, Layout, check_shape, shape_text
-from trilode.model.errors import TrilodeError, warn
+from trilode.model.errors import TrilodeError, option, warn
 from trilode.model.names import listing
 
 VARIABLE = "variable"
@@ -94,22 +94,25 @@ def _check_size(dims: list[str], shape: list[int], given: int) -> None:
     if len(dims) > 3:
         keys = [dim for dim in dims if dim != VARIABLE]
         folded = ",".join([*keys[:-2], "+".join(keys[-2:])])
+        fewer = ",".join([*keys[:2], keys[-1]])
         other = (
-            "pick one column with --value"
+            f"pick one column with {option('value')}"
             if VARIABLE in dims
             else (
-                f"keep one label with --select {keys[-2]}=LABEL; or average over one with "
-                f"--axes {','.join([*keys[:2], keys[-1]])} --average"
+                f"keep one label with {option('select', (keys[-2], 'LABEL'))}; or "
+                f"average over one with "
+                f"{option('axes', fewer)} {option('average', True)}"
             )
         )
         raise TrilodeError(
             f"this table has {len(dims)} axes ({listing(dims)}); fold two into one with "
-            f"--axes {folded}, or {other}"
+            f"{option('axes', folded)}, or {other}"
         )
     if math.prod(shape) > max(MAX_SPARSE_CELLS, _SPARSE * given):
         raise TrilodeError(
             f"its {given:,} values would need {shape_text(shape)} cells, and a table this sparse "
-            f"may have {MAX_SPARSE_CELLS:,}; check --axes, or keep fewer labels with --select"
+            f"may have {MAX_SPARSE_CELLS:,}; check {option('axes')}, or keep fewer labels with "
+            f"{option('select')}"
         )
     check_shape(shape)
 
@@ -132,10 +135,11 @@ def _dense(
     if repeats and (attrs or not average):
         again = int((~pl.Series(cells).is_first_distinct()).arg_max() or 0)
         first = int(np.argmax(cells == cells[again]))
+        other = "remove one" if attrs else f"add {option('average', True)}"
         raise TrilodeError(
             f"{table.place(first)} and {table.place(again)} have the same "
             f"{', '.join(axis.name for axis in axes)} ({repeats:,} such rows); name the column "
-            f"that tells them apart in --axes, {'or remove one' if attrs else 'or add --average'}"
+            f"that tells them apart in {option('axes')}, or {other}"
         )
     if repeats:
         return group_means(values, cells, size), attrs

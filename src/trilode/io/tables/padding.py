@@ -13,7 +13,7 @@ from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
 from trilode.model.arrays import Mask
 from trilode.model.data import MISSING_CODE
-from trilode.model.errors import log_info, warn
+from trilode.model.errors import log_info, option, warn
 from trilode.prepare.missing import without_symbols
 
 _SIGN = re.compile(r"(?i)[^\w\s?]+|\W?(pad|padding|void|eos)\W?")
@@ -40,7 +40,8 @@ def without_padding(table: Table, kinds: Sequence[ColumnType], columns: Sequence
     states = "0" in symbols and len(symbols) <= _FEW_STATES
     if states and _only_at_ends(_marks(table, columns, "0"), may_lead=False):
         log_info(
-            "0 only ever ends a series; if it is padding and no state, add `--prepare missing=0`"
+            f"0 only ever ends a series; if it is padding and no state, add "
+            f"{option('prepare', 'missing=0')}"
         )
     return table
 

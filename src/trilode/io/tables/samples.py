@@ -29,7 +29,7 @@ from trilode.io.tables.wide import has_row_names, matrix, row_coordinates
 from trilode.model.arrays import Indices, group_means
 from trilode.model.blocks import Blocks
 from trilode.model.data import DIMS, MISSING_CODE, Layout, check_shape
-from trilode.model.errors import TrilodeError, log_info, warn
+from trilode.model.errors import TrilodeError, log_info, option, warn
 from trilode.model.names import find, listing, position
 
 SAMPLE = "sample"
@@ -185,14 +185,14 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions
     for name, labels in reading.select.items():
         kept &= factors[position(name, names, "factor")].rows_with(labels)
     if not kept.any():
-        raise TrilodeError("no sample has all the labels that --select asks for")
+        raise TrilodeError(f"no sample has all the labels that {option('select')} asks for")
     factors = [factor.among(kept) for factor in factors]
     if reading.axes:
         wanted = [name for name in reading.axes if find(name, [rows]) is None]
         groups = [[factors[i] for i in group] for group in axis_groups(wanted, names, "factor")]
         if len(groups) not in (1, 2) or find(rows, reading.axes):
             raise TrilodeError(
-                f"--axes must name {rows} first, and then one or two of: {listing(names)}"
+                f"{option('axes')} must name {rows} first, and then one or two of: {listing(names)}"
             )
     else:
         ignored = {position(name, names, "factor") for name in reading.ignore}
@@ -207,7 +207,7 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions
     if not reading.axes:
         log_info(
             f"the axes are {listing([rows, *(a.name for a in axes)])}; "
-            f"--axes can use {listing(names)}"
+            f"{option('axes')} can use {listing(names)}"
         )
     slots = joined(axes)
     mixed = [f.name for f in factors if len(f) < len(f.codes) and f.values_along(slots) is None]
@@ -262,14 +262,17 @@ def _arranged(data: xr.DataArray, axes: list[Axis], mixed: list[str]) -> xr.Data
         values = np.full((data.shape[0], len(counts)), missing, before.dtype)
         values[:, slots] = data.to_numpy()
     elif before.symbolic:
-        raise TrilodeError(f"symbols cannot be averaged; add +{SAMPLE} to an axis in --axes")
+        raise TrilodeError(
+            f"symbols cannot be averaged; add +{SAMPLE} to an axis in {option('axes')}"
+        )
     else:
         fewest = counts[counts > 0].min()
         each = f"{fewest} to " * int(fewest < counts.max()) + str(counts.max())
+        apart = option("axes", f"{before.dims[0]},{SAMPLE}")
         warn(
             f"averaged the replicates ({each} samples each)"
             f"{f', which differ in {listing(mixed)}' * bool(mixed)}; "
-            f"--axes {before.dims[0]},{SAMPLE} keeps them"
+            f"{apart} keeps them"
         )
         values = np.ascontiguousarray(group_means(data.to_numpy().T, slots, len(counts)).T)
     if absent := int(np.count_nonzero(counts == 0)):

@@ -22,7 +22,7 @@ from trilode.model.data import (
     check_shape,
     natural_order,
 )
-from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.errors import TrilodeError, about, option, warn
 from trilode.model.names import find
 
 
@@ -48,7 +48,9 @@ def stack_tables(
     shape = (len(rows), len(columns), len(parts))
     check_shape(shape)
     if len({layout.symbolic for layout in layouts.values()}) > 1:
-        raise TrilodeError(f"one {noun} holds numbers and another text; --ignore one of them")
+        raise TrilodeError(
+            f"one {noun} holds numbers and another text; {option('ignore')} one of them"
+        )
     symbols = {s for layout in layouts.values() if layout.symbolic for s in layout.alphabets[0]}
     attrs = alphabet_attrs(sorted(symbols, key=natural_order), ordered=False) if symbols else {}
     dims = (first.dims[0], DIMS[1], name)
@@ -98,7 +100,7 @@ def _union(layouts: Mapping[str, Layout], axis: int, noun: str) -> tuple[Array, 
         ):
             raise TrilodeError(
                 f"the {DIMS[axis]}s of {noun} {title!r} cannot be matched by name with the "
-                f"others'; give them the same distinct names, or --ignore that {noun}"
+                f"others'; give them the same distinct names, or {option('ignore')} that {noun}"
             )
     if lacking := [title for title, index in texts.items() if len(index) < len(union)]:
         warn(

@@ -27,7 +27,7 @@ from trilode.io.tables.times import is_time_name
 from trilode.io.tables.totals import without_totals
 from trilode.model.arrays import Array, Floats
 from trilode.model.data import DIMS, Layout, check_shape
-from trilode.model.errors import TrilodeError, log_info, warn
+from trilode.model.errors import TrilodeError, log_info, option, warn
 from trilode.model.names import free_name, listing
 from trilode.prepare.binning import BINS
 from trilode.prepare.categories import Edges
@@ -72,7 +72,10 @@ def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[s
         axis = table.axis(0)
         coords[name] = (name,), axis.per_row()
         if repeats := int(np.count_nonzero(axis.codes != EMPTY)) - len(axis):
-            warn(f"{repeats:,} rows repeat an earlier name; `--prepare merge` averages them")
+            warn(
+                f"{repeats:,} rows repeat an earlier name; "
+                f"{option('prepare', 'merge')} averages them"
+            )
         if (empty := np.flatnonzero(axis.codes == EMPTY)).size:
             warn(f"{len(empty):,} rows have no name, the first at {table.place(int(empty[0]))}")
     for i in beside:
@@ -116,7 +119,7 @@ def matrix(
     if any(kinds[i] == "text" for i in columns) and (edges := measurements(table, kinds, columns)):
         warn(
             f"the table mixes categories with numbers, so these get {BINS} bins each: "
-            f"{listing(list(edges))}; to keep the numbers, --ignore the columns of text"
+            f"{listing(list(edges))}; to keep the numbers, {option('ignore')} the columns of text"
         )
     data = _assembled(table, named, columns, edges)
     for name, labels in column_descriptions(describing, columns).items() if describing else ():
@@ -157,7 +160,7 @@ def _report_side_columns(table: Table, kinds: Sequence[ColumnType], beside: list
     names = [table.header[i] for i in beside]
     said = f"kept beside the data, as a description of the rows: {listing(names)}"
     if any(kinds[i] != "text" and not side_columns.is_label(table.header[i]) for i in beside):
-        warn(f"{said}; --value FIRST:LAST chooses the columns of data")
+        warn(f"{said}; {option('value', 'FIRST:LAST')} chooses the columns of data")
     elif beside:
         log_info(said)
 
@@ -216,7 +219,10 @@ def _assembled(
     )
     coords[DIMS[1]] = (DIMS[1],), header.typed(exactly=True).labels
     if len(set(header.labels)) < len(header):
-        warn("some columns have the same name; if a second header tells them apart, use --samples")
+        warn(
+            f"some columns have the same name; if a second header tells them apart, use "
+            f"{option('samples')}"
+        )
     attrs: dict[str, Any] = {}
     if edges is None:
         values = read_numbers(table, columns) if numbers is None else numbers

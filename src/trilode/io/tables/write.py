@@ -17,7 +17,7 @@ from trilode.io.tables.formulas import escape, escape_symbol
 from trilode.model.arrays import Array
 from trilode.model.blocks import Blocks
 from trilode.model.data import Layout, positional_labels
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, option
 from trilode.model.names import free_name
 from trilode.model.solution import plain_labels
 
@@ -173,6 +173,6 @@ def _axis_column(name: str, labels: Array, spell: Callable[[str], str]) -> pl.Se
     if column.has_nulls() or column.n_unique() < len(column):
         raise TrilodeError(
             f"a long table needs distinct labels, but {name!r} has empty or repeated ones; "
-            "write Zarr or NetCDF instead, or add --prepare merge"
+            f"write Zarr or NetCDF instead, or add {option('prepare', 'merge')}"
         )
     return column

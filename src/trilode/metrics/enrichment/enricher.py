@@ -12,7 +12,7 @@ from trilode.metrics.enrichment.names import UNNAMED, population
 from trilode.metrics.settings import ScoreSettings
 from trilode.metrics.tails import Hypergeometric, benjamini_hochberg
 from trilode.model.arrays import Floats, Indices, concatenated_ranges
-from trilode.model.errors import SettingError, TrilodeError
+from trilode.model.errors import SettingError, TrilodeError, option
 from trilode.model.ontology import Annotations, Ontology
 
 
@@ -43,7 +43,9 @@ class Enricher:
     ) -> None:
         """`names` has one or more columns that may name the gene of each row."""
         if ontology is None and annotations.format == "GAF":
-            raise TrilodeError("a GAF needs --ontology too; `trilode fetch go` downloads it")
+            raise TrilodeError(
+                f"a GAF needs {option('ontology')} too; `trilode fetch go` downloads it"
+            )
         self._genes = genes = population(names, annotations)
         pairs = _with_evidence(annotations, scoring).unique()
         self.report: dict[str, Any] = {"annotations": annotations.file, **genes.report}

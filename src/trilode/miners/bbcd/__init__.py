@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
-from trilode.miners.method import Findings, Method
+from trilode.miners.method import Findings, PredictingMethod
 from trilode.model.arrays import Array, Indices
 from trilode.model.chains import EMPTY, MAX_MATRIX_ENTRIES, step_codes
 from trilode.model.cluster import Cluster
@@ -41,10 +41,12 @@ _Zero = Annotated[
 ]
 
 
-class BBCDMethod(Method):
+class BBCDMethod(PredictingMethod):
     """Groups of series and stages of time, with a Markov chain for each block (based on BBCD)."""
 
     bytes_per_cell = 95
+    task = "dynamics"
+    inputs: ClassVar = {"prior": "series", "wells": "table"}
 
     n_clusters: Count | None = Field(None, description="At most this many blocks.")
     n_groups: Count | None = Field(None, description="At most this many groups of series.")
@@ -91,10 +93,6 @@ class BBCDMethod(Method):
     @property
     def aligns(self) -> bool:
         return self.align
-
-    @property
-    def inputs(self) -> tuple[object, ...]:
-        return self.prior, self.wells
 
     def search(self, data: xr.DataArray) -> Findings:
         from trilode.miners.bbcd.blocks import as_clusters
@@ -171,10 +169,7 @@ class BBCDMethod(Method):
         if (self.prior is None and self.wells is None) or self.sig == 0:
             return observed[None]
         with about("prior" if self.wells is None else "wells"):
-            if self.wells is None:
-                series = prior.read_prior(self.prior, data, self.align)
-            else:
-                series = prior.sagd_prior(self.wells, data)
+            series = self.prior if self.wells is None else prior.sagd_prior(self.wells, data)
             states = prior.matched_states(series, data, coding, self.align)
         expected = step_codes(states, coding.n_states, self.order)
         expected[observed == EMPTY] = EMPTY

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trilode.io.reading import ReadOptions
-from trilode.io.sources import load_alike
 from trilode.miners.bbcd.states import Coding, on_calendar, variable_names
 from trilode.model.arrays import Array, Indices
 from trilode.model.data import MISSING_CODE, ORIGIN, Layout
@@ -21,10 +19,6 @@ if TYPE_CHECKING:
 _UNLIKE = 4.0  # a barrel is a sixth of a cubic metre
 
 
-def read_prior(source: Any, data: xr.DataArray, align: bool) -> xr.DataArray:
-    return load_alike(source, ReadOptions(), data.encoding.get(ORIGIN, {}) | {"aligned": align})
-
-
 def steam_and_oil(data: xr.DataArray) -> list[str]:
     names = variable_names(data)
     found = [[name for name in names if word in name.lower()] for word in ("steam", "oil")]
@@ -35,13 +29,13 @@ def steam_and_oil(data: xr.DataArray) -> list[str]:
     return [found[0][0], found[1][0]]
 
 
-def sagd_prior(wells: Any, data: xr.DataArray) -> xr.DataArray:
-    from trilode.miners.bbcd.sagd import sagd_series
+def sagd_prior(wells: xr.DataArray, data: xr.DataArray) -> xr.DataArray:
+    from trilode.miners.bbcd.sagd import steam_and_oil_series
 
     names = steam_and_oil(data)
     if set(data.encoding.get(ORIGIN, {}).get("prepare", ())) - {"align"}:
         raise TrilodeError("its volumes can only be set beside volumes that are not prepared")
-    prior = sagd_series(wells, data.shape[-1]).assign_coords(variable=names)
+    prior = steam_and_oil_series(wells, data.shape[-1]).assign_coords(variable=names)
     for name, modelled in zip(names, prior.to_numpy().swapaxes(0, 1), strict=True):
         observed = data.to_numpy()[:, variable_names(data).index(name)]
         if (observed > 0).any():

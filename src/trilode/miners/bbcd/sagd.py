@@ -8,16 +8,13 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from scipy.optimize import brentq
 
-from trilode.io.reading import ReadOptions
-from trilode.io.sources import load
 from trilode.model.arrays import Floats
 from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError, warn
-from trilode.model.names import find, listing
+from trilode.model.names import listing
 
 MAX_MONTHS = 12_000
 _DAY = 86_400.0
@@ -58,15 +55,10 @@ PARAMETERS = {
 }
 
 
-def sagd_series(wells: Any, months: int) -> xr.DataArray:
-    """Wells x (steam, oil) x months, in m3 a month, from a table with a row for each well."""
+def steam_and_oil_series(table: xr.DataArray, months: int) -> xr.DataArray:
+    """Model wells x (steam, oil) x months, in m3 a month, from a table with a row for each well."""
     if not (isinstance(months, Integral) and 1 <= months <= MAX_MONTHS):
         raise TrilodeError(f"months must be a whole number from 1 to {MAX_MONTHS:,}")
-    if isinstance(wells, pd.DataFrame):
-        key = find("well", list(map(str, wells)))  # names may be numbers
-        wells = wells if key is None else wells.set_index(wells.columns[key])
-        wells = wells.rename_axis(index=None, columns=None)
-    table = load(wells, ReadOptions(axes=("row", "column")))
     layout = Layout.of(table)
     if layout.symbolic:
         raise TrilodeError("the table of wells needs one column of names, and numbers in the rest")

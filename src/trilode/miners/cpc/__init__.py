@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
-from trilode.miners.method import Findings, Method
+from trilode.miners.method import Findings, PredictingMethod
 from trilode.model.arrays import Indices, members_of
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 MOST_CLUSTERS = 200
 
 
-class CPCMethod(Method):
+class CPCMethod(PredictingMethod):
     """Groups of rows in a table of categories, each with its contrast patterns (based on CPC)."""
 
     bytes_per_cell = 12
     reads_categories = True
+    task = "groups"
 
     n_clusters: Annotated[Count, Field(le=MOST_CLUSTERS)] | None = Field(
         None, description="How many groups; by default, as many as the data bears out."

@@ -16,11 +16,11 @@ import numpy as np
 from trilode.generators.spec import Fields
 from trilode.io import solution_files
 from trilode.io.feature_files import read_selection
-from trilode.metrics.classes import from_labels
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError, TrilodeWarning
 from trilode.model.features import Features
+from trilode.model.labels import from_labels
 from trilode.model.solution import Solution
 from trilode.runtime.threads import running
 from trilode.studies.processes.messages import Failure

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from trilode import api
-from trilode.io.reading import ReadOptions
 from trilode.miners import registry
 from trilode.model.errors import TrilodeError
-from trilode.studies.cache_keys import cache_key, of_module
+from trilode.studies.cache_keys import cache_key
 from trilode.studies.methods.base import RunInput, StudyMethod, find_in_python
 from trilode.studies.methods.selectors import SELECTORS, Selector
 from trilode.studies.processes.messages import Unsuitable
+from trilode.workflow.mining import configure
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -39,14 +38,11 @@ class Own(StudyMethod):
     def _configured(self) -> Method | Selector:
         if self.method in SELECTORS:
             return SELECTORS[self.method].check(self.settings)
-        ReadOptions.check({k: v for k, v in self.settings.items() if k in ReadOptions.model_fields})
-        own = {k: v for k, v in self.settings.items() if k not in ReadOptions.model_fields}
-        return registry.configure(self.method, own)
+        return configure(self.method, self.settings)[0]
 
     @property
     def cache_key(self) -> str:
-        source = of_module(sys.modules[type(self._configured()).__module__])
-        return cache_key(self.method, source, self.settings, self.version)
+        return cache_key(self.method, self.settings, self.version)
 
     @property
     def modules(self) -> Iterable[str]:

@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from trilode.plots import style
-from trilode.studies.leaderboard import counted, intervals
+from trilode.studies.leaderboard import bounds, counted, intervals
 from trilode.studies.report.curves import Curve
 
 Marks = Mapping[str, Mapping[str, Any]]
@@ -34,7 +34,7 @@ def ranking(board: pd.DataFrame, score: str, name: str, marks: Marks) -> Axes:
         mark, y = marks[str(method)], place + 0.5
         ax.hlines(y, row[f"{score}_low"], row[f"{score}_high"], mark["color"], lw=2, alpha=0.6)
         ax.plot(row[score], y, markersize=6, clip_on=False, **mark)
-    ax.set(xlim=(min(-0.02, ax.get_xlim()[0]), 1.02), ylim=(len(board), 0))
+    ax.set(xlim=(min(-0.02, ax.get_xlim()[0]), 1.02 * bounds(score)[1]), ylim=(len(board), 0))
     ax.grid(axis="x", color=style.PALE)
     style.label_rows(ax, list(board.index), most=44)
     return style.finish(ax, name)
@@ -58,7 +58,7 @@ def patterns(recovery: pd.DataFrame) -> Axes:
 def scores(curve: Curve, score: str, name: str, marks: Marks) -> Axes:
     runs = counted(curve.runs, [score])
     ax = _lines(curve, intervals(runs, ["method", "x"], score), marks)
-    ax.set_ylim(-0.03, 1.03)
+    ax.set_ylim(np.multiply((-0.03, 1.03), bounds(score)[1]).tolist())
     return style.finish(ax, curve.axis, name)
 
 

@@ -3,19 +3,30 @@
 import json
 from typing import Any
 
-from trilode.metrics.scores import Records, Scores, counted_apart
-from trilode.model.data import DIMS, is_missing
-from trilode.model.details import PROFILE_GROUP, is_profile_group, kind_in_words
-from trilode.model.names import listing
+from trilode.metrics.catalogue import Records
+from trilode.metrics.findable import FINDABLE
+from trilode.model.data import is_missing
+from trilode.model.details import PROFILE_GROUP, is_profile_group
+from trilode.model.names import listing, printable
 from trilode.model.solution import Solution
-from trilode.plots import columns
 from trilode.plots.cells import PlotData
-from trilode.plots.page import Table, shown
-from trilode.plots.score_plots import SIGNIFICANT
+from trilode.tasks import headline
+from trilode.views.clusters import (
+    JACCARD,
+    NAMING,
+    PLACES,
+    SHAPE,
+    found_table,
+    in_words,
+    tile,
+    truth_origin,
+)
+from trilode.views.scores import Scores
+from trilode.views.table import Column, ResultTable, format_value
 
 _OUTCOMES = {"found": 0.8, "partly found": 0.2, "missed": 0}
 """The least Jaccard index of each."""
-_NOT_OPTIONS = ("file", "fingerprint", "checksum", "categories", "width")
+_NOT_OPTIONS = ("file", "fingerprint", "checksum", "categories", "width", "plan")
 
 
 def heading(
@@ -37,24 +48,26 @@ def heading(
     }
     title = "Clusters" + f" by {method}" * bool(method) + f" in {data_file}" * bool(data_file)
     return {
-        "title": shown(title),
+        "title": printable(title),
         "run": {name: text for name, text in run.items() if text},
-        "headline": _headline(scores),
+        "headline": [tile(scores, key) for key in headline(scores)],
         "summary": {name: value for name, value in scores.summary.items() if value is not None},
     }
 
 
 def tables(found: Solution, scores: Scores) -> dict[str, Any]:
-    """The found clusters, and the planted ones with the worst matched first."""
-    own_scores = list(dict.fromkeys(name for cluster in found for name in cluster.scores))
-    records = [_worded(r) | {"term": _top_term(r)} for r in scores.cluster_records]
-    planted = [_worded(r) | {"outcome": _outcome(r)} for r in scores.planted_records]
-    origin = columns.truth_origin(scores)
+    """List the found clusters, and the planted ones with the worst matched first."""
+    planted = [in_words(r) | {"outcome": _outcome(r)} for r in scores.planted_records]
+    origin = truth_origin(scores)
+    columns = [Column("cluster", origin.capitalize()), SHAPE, *NAMING, *PLACES]
+    columns.append(Column("findable", "Findable", FINDABLE))
+    columns.append(Column("match", "Found", "The found cluster that matches it best."))
+    columns += [JACCARD, Column("outcome", "Outcome")]
     return {
-        "clusters": Table.of(columns.of_clusters(own_scores, origin), records),
-        "planted": Table.of(columns.of_truth(origin), sorted(planted, key=lambda r: r["jaccard"])),
+        "clusters": found_table(found, scores),
+        "planted": ResultTable.of(columns, sorted(planted, key=lambda r: r["jaccard"])),
         "verdict": _verdict(planted, scores.cluster_records, origin) if planted else "",
-        "profile_groups": PROFILE_GROUP * any(map(is_profile_group, found)),
+        "profile_groups": PROFILE_GROUP if any(map(is_profile_group, found)) else "",
     }
 
 
@@ -67,7 +80,8 @@ def _contents(mined: PlotData) -> str:
     kind = f"symbols ({listing(mined.alphabet, 8)})" if layout.symbolic else "numbers"
     share = f"{100 * missing:.3g}%" if missing else "none"
     share += " of a sample" * mined.source.stored
-    return f"{shown(layout.shape)} {kind} on {shown(layout.dims)}, {share} missing"
+    shape, dims = format_value(layout.shape, "shape"), format_value(layout.dims, "shape")
+    return f"{shape} {kind} on {dims}, {share} missing"
 
 
 def _assignments(settings: dict[str, Any]) -> str:
@@ -84,28 +98,6 @@ def _sources_of_terms(used: dict[str, Any] | None) -> str:
         return ""
     files = " and ".join(used[key] for key in ("annotations", "ontology") if key in used)
     return f"{files}: {used['matched']:,} of {used['population']:,} genes match"
-
-
-def _headline(scores: Scores) -> list[tuple[str, str, str]]:
-    tiles, summary = [], counted_apart(scores)
-    for key, (name, meaning) in columns.HEADLINE.items():
-        if (value := summary.get(key)) is not None:
-            chance = scores.summary.get(key.removesuffix("_mean") + "_chance")
-            beside = meaning if chance is None else f"chance gives {shown(chance)}"
-            if key == "cpcq" and (of_truth := scores.summary.get("cpcq_truth")) is not None:
-                beside = f"the true classes give {shown(of_truth)}"
-            tiles.append((name, shown(value), beside))
-    return tiles
-
-
-def _worded(record: dict[str, Any]) -> dict[str, Any]:
-    shape = tuple(record[f"{dim}s"] for dim in DIMS if f"{dim}s" in record)
-    return record | {"shape": shape, "kind": kind_in_words(record)}
-
-
-def _top_term(record: dict[str, Any]) -> str | None:
-    good = (term for term in record.get("terms", ()) if term["p_fdr"] <= SIGNIFICANT)
-    return next((term["name"] or term["id"] for term in good), None)
 
 
 def _outcome(record: dict[str, Any]) -> str:

@@ -1,81 +1,34 @@
-"""Evaluate feature selections, alone or together, and hold the results."""
+"""Read and score selections of features, alone or together."""
 
 from __future__ import annotations
 
 import os
 import statistics
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field
 
 from trilode._version import __version__
 from trilode.io.feature_files import is_one_selection, is_table_file, read_features, read_selection
 from trilode.io.formats import is_solution_file
-from trilode.io.reading import ReadOptions
 from trilode.metrics import selection as measures
-from trilode.metrics.scores import Comparison, Scores, Summary
+from trilode.metrics.settings import SelectionSettings
 from trilode.model.arrays import Floats, Indices
-from trilode.model.errors import TrilodeError, log_info
+from trilode.model.errors import TrilodeError, log_info, option
 from trilode.model.features import Features, Selection
-from trilode.model.settings import Count, Settings
-from trilode.model.solution import Solution, records_frame
+from trilode.model.solution import Solution
+from trilode.views.scores import SelectionComparison, SelectionScores
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-
-_READING = ReadOptions.model_fields.keys()
-
-
-class SelectionSettings(Settings):
-    top: Count | None = Field(None, description="How many of a ranking's best count as selected.")
-    ascending: bool = Field(False, description="Lower scores are better, as for p-values.")
-
-
-class SelectionScores(Scores):
-    """What was found is `picks`, and what was planted is `groups`."""
-
-    @cached_property
-    def picks(self) -> pd.DataFrame:
-        """One row per selected feature, best first, with its role and a false pick's cause."""
-        return records_frame(self.cluster_records, "feature")
-
-    @cached_property
-    def groups(self) -> pd.DataFrame:
-        """One row per group of markers, with its size and how many of it were selected."""
-        return records_frame(self.planted_records, "group")
-
-    @cached_property
-    def clusters(self) -> pd.DataFrame:
-        return self.picks
-
-    @cached_property
-    def planted(self) -> pd.DataFrame:
-        return self.groups
-
-
-@dataclass(frozen=True, repr=False)
-class SelectionComparison(Comparison):
-    """Several selections: of different methods, or of one method on resamples."""
-
-    summary: Summary
-    """Their `stability`, and the mean of each score."""
-
-    def to_dict(self) -> dict[str, Any]:
-        document = super().to_dict()
-        del document["ranking"]
-        return {"summary": self.summary, **document}
+    pass
 
 
 def evaluate_selections(
     given: Any, truth: Any, settings: Mapping[str, Any]
 ) -> SelectionScores | SelectionComparison | None:
-    """The scores, or None if what is `given` is not meant as a selection of features."""
+    """Give the scores, or None if what is `given` is not meant as a selection of features."""
     one = is_one_selection(given)
     parts = [given] if one else list(given.values() if isinstance(given, Mapping) else given)
     if _holds_solutions(given):
@@ -85,11 +38,11 @@ def evaluate_selections(
         if files := [part for part in parts if is_table_file(part)]:
             raise TrilodeError(
                 f"{files[0]} is a table, not a solution's JSON; to score it as a feature "
-                "selection, give --truth the truth.json or features.csv of biomarker data"
+                f"selection, give {option('truth')} the truth.json or "
+                f"features.csv of biomarker data"
             )
         return None
-    # The data plays no part, and so neither do the options for reading it.
-    asked = SelectionSettings.check({k: settings[k] for k in settings if k not in _READING})
+    asked = SelectionSettings.check(settings)
     scored = [_scored(read_selection(part, features), features, asked) for part in parts]
     if one:
         return scored[0][0]
@@ -147,13 +100,17 @@ def _scored(
         }
         for at in positions.tolist()
     ]
-    settings = {"top": top if ranking else None, "ascending": asked.ascending}
+    settings = {
+        "top": top if ranking else None,
+        "ascending": asked.ascending,
+        "trilode": __version__,
+    }
     summary |= measures.breakdown(picked, features)
-    return SelectionScores(summary, picks, groups, settings | {"trilode": __version__}), positions
+    return SelectionScores(summary, picks, groups, settings, "features"), positions
 
 
 def _best(merit: Floats, listed: Indices, top: int | None) -> Indices:
-    """The first `top` with all that tie with them, unless that tie is for the last place."""
+    """Take the first `top` with all that tie with them, unless that tie is for the last place."""
     listed = listed[np.argsort(-merit[listed], kind="stable")]
     if top is None or top >= len(listed):
         return listed

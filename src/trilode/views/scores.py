@@ -3,40 +3,37 @@
 from __future__ import annotations
 
 import os
-import statistics
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trilode.io.files import expand_home
 from trilode.io.outputs import staging
-from trilode.metrics import classes, dynamics
-from trilode.metrics.agreement import Matches, agreement, extent
-from trilode.model.blocks import Blocks
-from trilode.model.details import is_profile_group
+from trilode.metrics.catalogue import Records, Summary
 from trilode.model.solution import Solution, records_frame, records_html
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from trilode.metrics.cluster_scorer import ClusterScorer
-    from trilode.model.cell_source import CellSource
-
-Records = list[dict[str, Any]]
-Summary = dict[str, float | None]
-_AVERAGED = ("triq", "bioq", "grq", "peq", "spq", "msr", "explained")
-
 
 @dataclass(frozen=True)
 class Scores:
-    """A score that is undefined is None."""
+    """These are the scores of one solution.
+
+    `summary` holds those of the whole by name, with None for a score that is undefined.
+    `settings` says how they were computed. `solution` and `truth` are what was compared.
+    """
 
     summary: Summary
     cluster_records: Records
     planted_records: Records
     settings: dict[str, Any]
+    kind: str = "patterns"
+    """They are the scores that suit this kind of solution."""
+    solution: Solution | None = field(default=None, compare=False)
+    truth: Solution | None = field(default=None, compare=False)
 
     @cached_property
     def clusters(self) -> pd.DataFrame:
@@ -53,12 +50,11 @@ class Scores:
         """One row for each of each cluster's top terms."""
         return records_frame(self._term_records())
 
-    def with_own(self, summary: Summary, records: Records, settings: dict[str, Any]) -> Scores:
-        """With more scores of the whole, and of each cluster."""
+    def extend(self, summary: Summary, records: Records, settings: dict[str, Any]) -> Scores:
+        """Give a copy with more scores of the whole, and of each cluster."""
         records = [own | more for own, more in zip(self.cluster_records, records, strict=True)]
-        return Scores(
-            self.summary | summary, records, self.planted_records, self.settings | settings
-        )
+        summary, settings = self.summary | summary, self.settings | settings
+        return replace(self, summary=summary, cluster_records=records, settings=settings)
 
     def to_dict(self) -> dict[str, Any]:
         """What `trilode evaluate --json` prints."""
@@ -127,7 +123,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """What `trilode evaluate --json` prints for several solutions."""
-        keys = ("rank", "solution", "cluster", *_AVERAGED[:5])
+        keys = ("rank", "solution", "cluster", "triq", "bioq", "grq", "peq", "spq")
         return {
             "experiments": self._table("summary"),
             "ranking": [{key: r.get(key) for key in keys} for r in self.ranking_records()],
@@ -153,6 +149,41 @@ class Comparison:
         return records_html("Comparison", self._table("summary"), "solution", most=None)
 
 
+class SelectionScores(Scores):
+    """What was found is `picks`, and what was planted is `groups`."""
+
+    @cached_property
+    def picks(self) -> pd.DataFrame:
+        """One row per selected feature, best first, with its role and a false pick's cause."""
+        return records_frame(self.cluster_records, "feature")
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """One row per group of markers, with its size and how many of it were selected."""
+        return records_frame(self.planted_records, "group")
+
+    @cached_property
+    def clusters(self) -> pd.DataFrame:
+        return self.picks
+
+    @cached_property
+    def planted(self) -> pd.DataFrame:
+        return self.groups
+
+
+@dataclass(frozen=True, repr=False)
+class SelectionComparison(Comparison):
+    """Several selections: of different methods, or of one method on resamples."""
+
+    summary: Summary
+    """Their `stability`, and the mean of each score."""
+
+    def to_dict(self) -> dict[str, Any]:
+        document = super().to_dict()
+        del document["ranking"]
+        return {"summary": self.summary, **document}
+
+
 FILES = ("summary.csv", "clusters.csv", "planted.csv", "terms.csv", "scores.json")
 
 
@@ -173,70 +204,3 @@ def _write(
             write_table(scratch / f"{name}.csv", frame)
         (scratch / FILES[-1]).write_text(dumps(document) + "\n", encoding="utf-8")
     return [folder / name for name in FILES]
-
-
-def agreeing(
-    found: Solution, truth: Solution | None, source: CellSource | None, settings: dict[str, Any]
-) -> Scores:
-    """The scores against the truth. Only Markov blocks need a look at the values for them."""
-    summary: Summary = {"n_clusters": len(found)}
-    if groups := sum(map(is_profile_group, found)):
-        summary["n_profile_groups"] = groups
-    if truth is None:
-        return Scores(summary | extent(found), found.records(), [], settings)
-    result = agreement(found, truth)
-    summary |= {"n_planted": len(truth)} | result.summary
-    if dynamics.is_markov(truth):
-        data = Blocks.of(source.data) if source else None
-        summary = _led_by(dynamics.agreement(found, truth, data), summary)
-    elif classes.are_classes(truth) and (labels := classes.row_labels(found)) is not None:
-        summary = _led_by(classes.agreement(labels, truth.row_labels()), summary)
-    planted = [
-        record | {"findable": cluster.details.get("findable")}
-        for record, cluster in zip(truth.records(), truth, strict=True)
-    ]
-    records = _with_matches(found.records(), result.of_found)
-    return Scores(summary, records, _with_matches(planted, result.of_planted), settings)
-
-
-def counted_apart(scores: Scores) -> Summary:
-    """The summary for a page, whose count of clusters leaves out the profile groups."""
-    if groups := scores.summary.get("n_profile_groups"):
-        return scores.summary | {"n_clusters": len(scores.cluster_records) - groups}
-    return scores.summary
-
-
-def judged(scores: Scores, found: Solution, judge: ClusterScorer) -> Scores:
-    records = judge.records(found.clusters)
-    return scores.with_own(_overall(records), records, judge.settings)
-
-
-def _led_by(own: Summary, general: Summary) -> Summary:
-    """Scores that suit the truth come first. Those that any partition would get in full go."""
-    return own | {k: v for k, v in general.items() if k not in (*own, "precision", "recall")}
-
-
-def _overall(records: Records) -> Summary:
-    def defined(name: str) -> list[float]:
-        return [record[name] for record in records if record.get(name) is not None]
-
-    def mean(values: list[float]) -> float | None:
-        return statistics.fmean(values) if values else None
-
-    triq = defined("triq")
-    summary = {"triq_best": max(triq, default=None), "triq_mean": mean(triq)}
-    summary["triq_std"] = statistics.stdev(triq) if len(triq) > 1 else None
-    summary["triq_chance"] = mean(defined("triq_chance"))
-    summary |= {f"{name}_mean": mean(defined(name)) for name in _AVERAGED[1:]}
-    # A cluster with no residue is infinitely far from the background, which no mean survives.
-    pairs = [(r["msr"], r["msr_chance"]) for r in records if r.get("msr_chance") is not None]
-    exact = any(own <= 1e-20 * chance for own, chance in pairs)
-    return summary | {"sbd": None if exact else mean([chance / own - 1 for own, chance in pairs])}
-
-
-def _with_matches(records: Records, matches: Matches) -> Records:
-    pairs = zip(records, matches.partner.tolist(), matches.jaccard.tolist(), strict=True)
-    return [
-        record | {"match": partner if partner >= 0 else None, "jaccard": jaccard}
-        for record, partner, jaccard in pairs
-    ]

@@ -1,0 +1,218 @@
+"""Each method as a scikit-learn estimator. They live apart so that `mine` need not load it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+from sklearn.base import BaseEstimator, BiclusterMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from trilode.io.reading import ReadOptions
+from trilode.miners import registry
+from trilode.model.arrays import Indices, Mask
+from trilode.workflow import mining
+
+if TYPE_CHECKING:
+    # scikit-learn has no types, and a class with an untyped base would take any keyword.
+    class _Estimator:
+        biclusters_: tuple[Mask, Mask]
+
+        def get_params(self, deep: bool = True) -> dict[str, Any]: ...
+        def set_params(self, **params: Any) -> Self: ...
+        def get_indices(self, i: int) -> tuple[Indices, Indices]: ...
+        def get_shape(self, i: int) -> tuple[int, int]: ...
+        def get_submatrix(self, i: int, data: Any) -> Any: ...
+        def __sklearn_tags__(self) -> Any: ...
+
+else:
+
+    class _Estimator(BiclusterMixin, BaseEstimator):
+        pass
+
+
+Words = Sequence[str] | str
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Parameters(_Estimator):
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Make the annotated attributes the parameters, and describe them as the method does."""
+        super().__init_subclass__(**options)
+        if cls.__module__ == __name__:  # A user's subclass may have its own constructor.
+            dataclass(kw_only=True, eq=False, repr=False)(cls)
+        if name := vars(cls).get("method"):
+            method = registry.method_class(name)
+            lines = [method.__doc__ or "", "", "Parameters", "----------"]
+            for key, setting in method.model_fields.items():
+                lines += ["random_state" if key == "seed" else key, f"    {setting.description}"]
+            cls.__doc__ = "\n".join(lines)
+
+
+class Miner(_Parameters):
+    """After `fit`, `solution_` holds the clusters.
+
+    On two axes `rows_`, `columns_` and `biclusters_` hold them too, as scikit-learn's masks.
+    """
+
+    method: ClassVar[str]
+
+    n_clusters: int | None = None
+    min_shape: Sequence[int] | None = None
+    threads: int | None = None
+    random_state: int | np.random.RandomState | None = 0
+
+    def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803 (scikit-learn's name)
+        settings = self.get_params()
+        seed = settings.pop("random_state")
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        self.solution_ = mining.mine(X, self.method, settings | {"seed": int(seed)})[0]
+        self.n_features_in_ = self.solution_.shape[1]
+        return self
+
+    @property
+    def rows_(self) -> Mask:
+        return self._masks(0)
+
+    @property
+    def columns_(self) -> Mask:
+        return self._masks(1)
+
+    def _masks(self, axis: int) -> Mask:
+        if len(self.solution_.shape) != 2:
+            raise AttributeError("bicluster masks need two axes; use solution_")
+        masks = np.zeros((len(self.solution_), self.solution_.shape[axis]), bool)
+        for mask, cluster in zip(masks, self.solution_, strict=True):
+            mask[cluster.indices[axis]] = True
+        return masks
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class Grouper(Miner):
+    """A miner that divides the rows: `labels_` holds each one's group, or -1 if it has none."""
+
+    @property
+    def labels_(self) -> Indices:
+        return self.solution_.row_labels()
+
+    def predict(self, X: Any) -> Indices:  # noqa: N803
+        check_is_fitted(self)
+        return mining.predict(self.solution_, X, ReadOptions())
+
+    def fit_predict(self, X: Any, y: Any = None) -> Indices:  # noqa: N803
+        return self.fit(X).labels_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.input_tags.string = "clusterer", True
+        return tags
+
+
+class BBCD(Grouper):
+    method = "bbcd"
+
+    n_groups: int | None = None
+    n_stages: int | None = None
+    contiguous: bool = False
+    align: bool = True
+    order: int = 1
+    bins: int | None = None
+    less_is_better: Words = ()
+    zero: bool | Words | None = None
+    prior: Any = None
+    wells: Any = None
+    sig: float = 1.0
+    strategy: str = "improved"
+    cutoff: float = 2.0
+    max_merges: int | None = None
+
+
+class CPC(Grouper):
+    method = "cpc"
+
+    min_support: float | None = None
+    max_patterns: int = 30000
+    starts: int = 8
+    refine: bool = True
+    normalise: bool | None = None
+
+    def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
+        self._by_position = isinstance(X, np.ndarray | list)
+        return super().fit(X)
+
+    def predict(self, X: Any) -> Indices:  # noqa: N803
+        """After a fit to a bare array, a DataFrame's columns are taken in their order."""
+        check_is_fitted(self)
+        return super().predict(X.to_numpy() if self._by_position and hasattr(X, "columns") else X)
+
+
+class Lode(Miner):
+    method = "lode"
+
+    patterns: Words | None = None
+    contiguous: bool = False
+    effort: float = 1
+
+
+class TriGen(Miner):
+    method = "trigen"
+
+    fitness: str = "msl"
+    max_shape: Sequence[int] | None = None
+    generations: int = 300
+    population: int = 50
+    scattered: float = 0.2
+    selection: float = 0.5
+    mutation: float = 0.9
+    quality_weight: float = 0.8
+    size_weights: Sequence[float] = (0.04, 0.03, 0.03)
+    overlap_weights: Sequence[float] = (0.04, 0.03, 0.03)
+    contiguous: bool = False
+    cover: bool = False
+
+
+class OPTricluster(Miner):
+    method = "optricluster"
+
+    delta: float | None = None
+    kinds: Words = ("conserved", "divergent", "constant")
+    max_p: float = 0.05
+
+
+class Trimax(Miner):
+    method = "trimax"
+
+    delta: float | None = None
+    threshold: float = 1.05
+
+
+class TriCluster(Miner):
+    method = "tricluster"
+
+    patterns: Words = ("scaling", "shifting")
+    epsilon: float | None = None
+    contiguous: bool = False
+    merge: float | None = None
+    prune: float | None = None
+
+
+class OAC(Miner):
+    method = "oac"
+
+    operator: str = "prime"
+    min_density: float | None = None
+
+
+class RandomClusters(Miner):
+    method = "random"
+
+
+class UnfoldedKMeans(Miner):
+    method = "kmeans"

@@ -1,0 +1,13 @@
+"""What each option for reading means. Forms and `--help` share it, so it imports nothing."""
+
+MEANINGS = {
+    "axes": "The columns or factors for the axes, in order; a+b folds two.",
+    "value": "The columns of values, as in 15:30, or the array.",
+    "samples": "Each column's condition and time, for a wide table.",
+    "platform": "The GEO platform that names a series' probes.",
+    "ignore": "Columns, sheets or files that are not data.",
+    "select": "Keep only these labels of a column or axis.",
+    "average": "Average over what the axes leave out.",
+    "categories": "Take every column as a feature, as cpc does.",
+    "prepare": "In order: log, standardise, discretise, merge, top=N, align, missing=X.",
+}

@@ -1,0 +1,130 @@
+"""The one catalogue of scores. The terminal, the report, the app and studies all go by it."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+from trilode.model.arrays import Floats
+from trilode.model.solution import Solution
+
+Records = list[dict[str, Any]]
+Summary = dict[str, float | None]
+Style = Literal["plain", "score", "p_value", "whole", "shape"]
+
+
+@dataclass(frozen=True)
+class Score:
+    title: str
+    meaning: str = ""
+    style: Style = "score"
+    best: Literal["high", "low"] = "high"
+    bounds: tuple[float, float] | None = None
+    """A study can rank by a score that has them, since a failed run needs a worst value."""
+    headline: bool = False
+    """It is shown first wherever it is defined, after the scores that a task puts there."""
+    column: bool = False
+    """Each cluster has its own, in the table of clusters."""
+    averaged: bool = False
+    """The summary has the mean over the clusters, as `KEY_mean`."""
+    with_chance: bool = False
+    """Tables show the score of random clusters beside it."""
+    of_blocks: Callable[[Floats], Floats] | None = None
+    """This computes it for a stack of clusters' cells: clusters x rows x columns x contexts."""
+    of_solutions: Callable[[Solution, Solution], float | None] | None = None
+    """This computes it from a solution and its truth."""
+
+
+def _coherence(function: str) -> Callable[[Floats], Floats]:
+    """Refer to a function of `metrics.coherence` without loading Numba for it."""
+    return lambda blocks: pkgutil.resolve_name(f"trilode.metrics.coherence.{function}")(blocks)
+
+
+_share = partial(Score, bounds=(0, 1))
+_signed = partial(Score, bounds=(-1, 1))
+_of_cluster = partial(Score, column=True, averaged=True)
+
+SCORES = {
+    "n_clusters": Score("Clusters", "The number in the solution.", "whole"),
+    "n_profile_groups": Score("Profile groups", "They claim no evidence.", "whole"),
+    "n_planted": Score("Planted", "The number of true clusters.", "whole"),
+    # These compare clusters with a truth.
+    "recovery": _share("Recovery", "How well the true clusters are matched; 1 is best."),
+    "recovery_findable": _share("Recovery findable"),
+    "relevance": _share("Relevance", "How well the found clusters are matched; 1 is best."),
+    "clustering_error": _share(
+        "Clustering error", "The cells left unmatched; 0 is best.", best="low"
+    ),
+    "rnia": _share("RNIA", best="low"),
+    "rms3": _share("RMS3"),
+    "csi": _share("CSI"),
+    "recoverability": _share("Recoverability"),
+    "affirmation": _share("Affirmation"),
+    "ari": _signed("ARI", "The agreement with the truth; chance gives 0."),
+    "nmi": _share("NMI", "The information shared with the truth; 1 is best."),
+    "accuracy": _share("Accuracy", "The share of steps given the right process."),
+    "f1": _share("F1", "Precision and recall in one; 1 is best."),
+    "precision": _share("Precision"),
+    "recall": _share("Recall"),
+    # These compare a selection of features with a truth.
+    "average_precision": _share("Average precision"),
+    "false_discovery_share": _share("False discovery share", best="low"),
+    "group_recall": _share("Group recall"),
+    "groups_hit": _share("Groups hit"),
+    "jaccard": _share("Jaccard", "What is in both, over what is in either."),
+    "matthews": _signed("Matthews"),
+    "roc_auc": _share("ROC AUC"),
+    # These judge clusters by the data alone.
+    "cpcq": Score(
+        "CPCQ", "How many and how diverse the contrast patterns are.", headline=True, column=True
+    ),
+    "best_pattern": Score("Fits", "The pattern that fits its cells best.", "plain", column=True),
+    "explained": _of_cluster(
+        "Explained", "The share of the variance that the best pattern explains.", with_chance=True
+    ),
+    "triq": _of_cluster(
+        "TRIQ",
+        "The weighted mean of GRQ, PEQ, SPQ and, with annotations, BIOQ.",
+        headline=True,
+        with_chance=True,
+    ),
+    "triq_percentile": Score(
+        "Percentile", "Where its TRIQ stands among random clusters'.", "whole", column=True
+    ),
+    "bioq": _of_cluster("BIOQ", "How significant the terms of the genes are.", headline=True),
+    "grq": _of_cluster("GRQ", "How alike the slopes of its profiles are."),
+    "peq": _of_cluster("PEQ", "The mean absolute Pearson correlation of its profiles."),
+    "spq": _of_cluster("SPQ", "The mean absolute Spearman correlation of its profiles."),
+    "trisig_p_fdr": Score(
+        "TriSig (FDR)",
+        "The chance that so many rows are so alike, corrected over the clusters (FDR).",
+        "p_value",
+        column=True,
+    ),
+    "msr": Score("MSR", best="low", averaged=True, of_blocks=_coherence("residues:msr")),
+    "variance": Score("Variance", best="low", of_blocks=_coherence("residues:variance")),
+    "lsl": Score("LSL", best="low", of_blocks=_coherence("slopes:lsl")),
+    "msl": Score("MSL", best="low", of_blocks=_coherence("slopes:msl")),
+    "sbd": Score("SBD"),
+    "coverage": Score("Coverage", "The share of the cells that are in a cluster.", headline=True),
+}
+
+
+def score_of(key: str) -> Score:
+    """Describe any key of a summary, be it listed, derived from a listed one, or unknown."""
+    if key in SCORES:
+        return SCORES[key]
+    stem, _, suffix = key.rpartition("_")
+    if stem not in SCORES:
+        return Score(key.removeprefix("n_").replace("_", " ").capitalize(), style="plain")
+    if suffix == "mean":
+        return replace(SCORES[stem], title=f"Mean {SCORES[stem].title}")
+    return Score(f"{SCORES[stem].title} {suffix}")
+
+
+def summary_keys(wanted: Callable[[Score], object]) -> list[str]:
+    """List the keys that the `wanted` scores have in a summary."""
+    return [f"{key}_mean" if one.averaged else key for key, one in SCORES.items() if wanted(one)]

@@ -1,0 +1,124 @@
+"""The report's part about one cluster."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+
+from trilode import plots
+from trilode.io.tables.labels import label_texts
+from trilode.metrics.catalogue import SCORES
+from trilode.model import details
+from trilode.model.cluster import Cluster
+from trilode.model.names import printable
+from trilode.model.solution import Solution
+from trilode.plots.cells import PlotData
+from trilode.plots.embedding import Figures, picture
+from trilode.plots.style import NothingToDrawError
+from trilode.tasks import task_of
+from trilode.views.clusters import CONTRASTS, TERMS, contrasts_of, truth_origin
+from trilode.views.scores import Scores
+from trilode.views.table import ResultTable, format_value
+
+_MOST_MEMBERS, _MOST_CLASSES, _MOST_NAMINGS = 20_000, 12, 4
+_NAMED = ("pattern", "class", "group", "overlap_group", "stage", "process")
+
+
+def draw(drawings: Iterable[tuple[str, Callable[[], Axes]]]) -> Figures:
+    """Draw the figures, but for those that have nothing to show."""
+    figures = []
+    for caption, drawing in drawings:
+        with contextlib.suppress(NothingToDrawError):
+            figures.append((caption, picture(drawing)))
+    return figures
+
+
+class Members(NamedTuple):
+    name: str
+    text: str
+    whole: bool
+    """Whether the text is the full list, and so worth copying."""
+
+
+@dataclass(frozen=True)
+class Section:
+    noun: str
+    shape: str
+    about: list[str]
+    """What it is, in words."""
+    remarks: list[str]
+    figures: Figures
+    more_figures: Figures
+    tables: dict[str, ResultTable]
+    members: list[Members]
+
+    @classmethod
+    def of(cls, found: Solution, number: int, mined: PlotData, scores: Scores) -> "Section":
+        cluster, record = found[number], scores.cluster_records[number]
+        cells = (
+            "Its cells, with similar rows together.",
+            partial(plots.heatmap, found, mined, number),
+        )
+        terms = "Its top terms, with their genes.", partial(plots.terms, scores, number)
+        own = draw(task_of(found.kind).draw_cluster(found, number, mined))
+        figures = [*draw([cells]), *own[:1], *draw([terms])]
+        tables = {
+            "The terms as a table": ResultTable.of(TERMS, record.get("terms", [])),
+            "The patterns as a table": ResultTable.of(CONTRASTS, contrasts_of(cluster)),
+        }
+        noun, shape = details.noun(cluster).capitalize(), format_value(cluster.shape, "shape")
+        about = list(filter(None, [details.description(cluster)]))
+        if details.is_profile_group(cluster):
+            about.append(details.PROFILE_GROUP)
+        remarks = _remarks(record, truth_origin(scores))
+        return cls(noun, shape, about, remarks, figures, own[1:], tables, _members(cluster, mined))
+
+
+def _remarks(record: dict[str, Any], origin: str) -> list[str]:
+    named = {key: key.replace("_", " ") for key in _NAMED if record.get(key) is not None}
+    if record.get("kind") == "module":
+        named.pop("pattern", None)  # the heading says so
+    elif record.get("kind") == "profile" and "pattern" in named:
+        named["pattern"] = "nearest pattern"
+    remarks = [f"{name} {format_value(record[key])}" for key, name in named.items()]
+    if record.get("match") is not None:
+        jaccard = format_value(record["jaccard"], "score")
+        remarks.append(f"matches {origin} {record['match']} (Jaccard {jaccard})")
+    for key, score in SCORES.items():
+        if score.column and score.style == "score" and record.get(key) is not None:
+            chance = record.get(f"{key}_chance")
+            beside = "" if chance is None else f" (chance {format_value(chance, 'score')})"
+            remarks.append(f"{score.title} {format_value(record[key], 'score')}{beside}")
+    return remarks
+
+
+def _members(cluster: Cluster, mined: PlotData) -> list[Members]:
+    """Each axis's labels; for the rows also their other names, and the counts of their classes."""
+    layout, rows = mined.layout, cluster.indices[0]
+    lists = [
+        _listed(dim, mined.labels(axis, cluster.indices[axis]))
+        for axis, dim in enumerate(layout.dims)
+    ]
+    others = []
+    for name, (dims, labels) in layout.coords.items():
+        if dims != layout.dims[:1] or name == dims[0] or labels.dtype.kind == "f":
+            continue
+        texts = [text for text in label_texts(labels[rows]) if text not in ("", "None")]
+        counts = Counter(texts)
+        if len(counts) <= min(_MOST_CLASSES, len(texts) / 2):
+            text = ", ".join(f"{label} ({count:,})" for label, count in counts.most_common())
+            others.append(Members(name, printable(text), whole=False))
+        else:
+            others.append(_listed(name, list(counts)))
+    return [lists[0], *[one for one in others if one.text][:_MOST_NAMINGS], *lists[1:]]
+
+
+def _listed(name: str, labels: list[str]) -> Members:
+    text = ",\n".join(map(printable, labels[:_MOST_MEMBERS]))
+    if whole := len(labels) <= _MOST_MEMBERS:
+        return Members(f"{name} ({len(labels):,})", text, whole)
+    return Members(f"{name} (the first {_MOST_MEMBERS:,} of {len(labels):,})", text, whole)

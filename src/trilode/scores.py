@@ -1,0 +1,117 @@
+"""The common scores as plain functions. `trilode.evaluate` gives them all at once.
+
+Each returns NaN where its score is undefined.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trilode.metrics.agreement import agreement
+from trilode.metrics.settings import ScoreSettings
+from trilode.model.cell_source import CellSource
+from trilode.model.cluster import Cluster
+from trilode.model.coerce import as_data
+from trilode.model.solution import Solution
+
+__all__ = ["clustering_error", "msr", "recovery", "relevance", "triq"]
+
+
+def recovery(found: Solution, truth: Solution) -> float:
+    """Average the Jaccard index of each true cluster with its best match; 1 is best.
+
+    Parameters
+    ----------
+    found, truth
+        Two solutions in the same data.
+
+    Examples
+    --------
+    >>> truth = trilode.Solution([trilode.Cluster([[0, 1], [0, 1]])], shape=(4, 4))
+    >>> found = trilode.Solution([trilode.Cluster([[0, 1], [0]])], shape=(4, 4))
+    >>> trilode.scores.recovery(found, truth)
+    0.5
+    """
+    return _agreement(found, truth, "recovery")
+
+
+def relevance(found: Solution, truth: Solution) -> float:
+    """Average the Jaccard index of each found cluster with its best match; 1 is best.
+
+    Parameters
+    ----------
+    found, truth
+        Two solutions in the same data.
+
+    Examples
+    --------
+    >>> truth = trilode.generate("demo", seed=1).truth
+    >>> trilode.scores.relevance(trilode.Solution(truth.clusters[:1], truth.shape), truth)
+    1.0
+    """
+    return _agreement(found, truth, "relevance")
+
+
+def clustering_error(found: Solution, truth: Solution) -> float:
+    """Give the share of the clusters' cells that the best one-to-one matching misses; 0 is best.
+
+    Parameters
+    ----------
+    found, truth
+        Two solutions in the same data.
+
+    Examples
+    --------
+    >>> truth = trilode.generate("demo", seed=1).truth
+    >>> trilode.scores.clustering_error(truth, truth)
+    0.0
+    """
+    return _agreement(found, truth, "clustering_error")
+
+
+def msr(block: ArrayLike) -> float:
+    """Give the mean squared residue, which is 0 for a sum of one effect for each axis.
+
+    Parameters
+    ----------
+    block
+        A cluster's cells on two or three axes, as `Cluster.select` gives them.
+
+    Examples
+    --------
+    >>> trilode.scores.msr([[1, 2], [3, 6]])
+    0.25
+    """
+    return _coherence(block, "msr")
+
+
+def triq(block: ArrayLike) -> float:
+    """Give TRIQ without its biological part: how alike the profiles are, from 0 to 1.
+
+    Parameters
+    ----------
+    block
+        A cluster's cells as genes x times or genes x conditions x times.
+
+    Examples
+    --------
+    >>> round(trilode.scores.triq([[1, 2, 4], [3, 4, 6]]), 6)
+    1.0
+    """
+    return _coherence(block, "triq")
+
+
+def _agreement(found: Solution, truth: Solution, key: str) -> float:
+    found.check_fits(truth, "the solution", "the truth")
+    value = agreement(found, truth).summary[key]
+    return math.nan if value is None else value
+
+
+def _coherence(block: ArrayLike, key: str) -> float:
+    from trilode.metrics.cluster_scorer import ClusterScorer
+
+    data = as_data(block)
+    scorer = ClusterScorer(CellSource(data), ScoreSettings(draws=0), None)
+    value = scorer.records([Cluster(map(np.arange, data.shape))])[0][key]
+    return math.nan if value is None else float(value)

@@ -1,0 +1,59 @@
+"""Dynamics are blocks of series and times, each of which follows a Markov chain."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from trilode.metrics.catalogue import Summary
+from trilode.model.blocks import Blocks
+from trilode.model.cell_source import CellSource
+from trilode.model.details import BlockDetails, DynamicsDetails
+from trilode.model.solution import Solution
+from trilode.tasks.base import Drawings, Task
+from trilode.views import terminal
+from trilode.views.scores import Scores
+from trilode.views.table import Display
+
+if TYPE_CHECKING:
+    from trilode.plots.cells import PlotData
+
+
+class DynamicsTask(Task):
+    title = "Blocks by dynamics"
+    data_kind = "markov"
+    headline = ("ari", "accuracy", "f1")
+    needs_data = True  # The steps in a block tell which process it follows.
+
+    def own_scores(
+        self, found: Solution, truth: Solution, data: CellSource | None
+    ) -> Summary | None:
+        from trilode.metrics.dynamics import agreement
+
+        if DynamicsDetails.of(truth).processes is None:
+            return None
+        return agreement(found, truth, Blocks.of(data.data) if data else None)
+
+    def show_found(self, found: Solution) -> Display:
+        if blocks := list(map(BlockDetails.of, found)):
+            yield terminal.members_of_groups(found)
+            groups, stages = {b.group for b in blocks}, {b.stage for b in blocks}
+            yield f"Each cluster is one group in one stage of time: {len(groups)} x {len(stages)}."
+
+    def draw_truth(self, truth: Solution, data: PlotData) -> Drawings:
+        from trilode.plots import checkerboard
+
+        yield "The planted processes.", partial(checkerboard, truth)
+
+    def draw_overview(self, found: Solution, scores: Scores) -> Drawings:
+        from trilode.plots import checkerboard, trace
+
+        caption = "The blocks. Those with one number follow the same process."
+        yield caption, partial(checkerboard, found)
+        yield "The score during the search.", partial(trace, found)
+        yield "The cost of each merge.", partial(trace, found, "mincombo")
+
+    def draw_cluster(self, found: Solution, number: int, data: PlotData) -> Drawings:
+        from trilode.plots import transitions
+
+        yield "Where each state leads.", partial(transitions, found, number)

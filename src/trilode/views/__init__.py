@@ -1,0 +1,1 @@
+"""Results as tables and sentences. Rich, Jinja and NiceGUI only render them."""

@@ -1,0 +1,128 @@
+"""The columns of the tables of clusters, and the scores that are shown first."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from trilode.metrics.catalogue import SCORES, score_of
+from trilode.model.cluster import Cluster
+from trilode.model.data import DIMS
+from trilode.model.details import CLUSTER_KINDS, GroupDetails
+from trilode.model.solution import Solution
+from trilode.views.scores import Scores
+from trilode.views.table import Column, ResultTable, format_value
+
+_PATTERN = (
+    "One letter per axis: Constant, Additive, Multiplicative, Order-preserving, or None (free). "
+    "Modules, shift-and-scale patterns and reversible orders go by name. "
+    "A profile group has the nearest code."
+)
+
+
+_KIND = "A pattern replaces the background, a module adds to it, and a profile group describes it."
+
+SHAPE = Column("shape", "Shape", "Its length on each axis. It sorts by cells.", "shape")
+NAMING = [
+    Column("kind", "Kind", _KIND),
+    Column("pattern", "Pattern", _PATTERN),
+    Column("description", "Description"),
+]
+PLACES = [
+    Column("class", "Class"),
+    Column("group", "Group", "Its group of rows."),
+    Column("overlap_group", "Overlap group", "The clusters with this number were made to overlap."),
+    Column("stage", "Stage", "Its stage of time."),
+    Column("process", "Process", "Blocks with the same number follow one Markov chain."),
+]
+JACCARD = Column("jaccard", "Jaccard", "The cells in both clusters, over those in either.", "score")
+TERMS = [
+    Column("id", "Term"),
+    Column("name", "Name"),
+    Column("study_count", "In cluster", "The cluster's genes that have the term."),
+    Column("population_count", "In data", "The measured genes that have the term."),
+    Column("p", "p", style="p_value"),
+    Column("p_bonferroni", "Bonferroni", style="p_value"),
+    Column("p_fdr", "FDR", style="p_value"),
+]
+
+
+CONTRASTS = [
+    Column("text", "Pattern"),
+    Column("inside", "Inside", "The share of the cluster's rows that show it.", "score"),
+    Column("outside", "Outside", "The share of the other rows that show it.", "score"),
+]
+
+SIGNIFICANT = 0.05
+
+
+class Tile(NamedTuple):
+    title: str
+    value: str
+    hint: str
+
+
+def tile(scores: Scores, key: str) -> Tile:
+    """Show a score of the whole, with a yardstick if it has one."""
+    score, summary = score_of(key), scores.summary
+    value, hint = summary.get(key), score.meaning
+    if key == "n_clusters" and value:  # A page counts the profile groups apart.
+        value -= summary.get("n_profile_groups") or 0
+    for suffix, who in {"chance": "Chance gives", "truth": "The true classes give"}.items():
+        if (yardstick := summary.get(f"{key.removesuffix('_mean')}_{suffix}")) is not None:
+            hint = f"{who} {format_value(yardstick)}."
+    return Tile(score.title, format_value(value), hint)
+
+
+def truth_origin(scores: Scores) -> str:
+    """Give the word for the truth's clusters. Nobody planted the classes of real data."""
+    return "known" if (scores.settings.get("truth") or {}).get("method") == "labels" else "planted"
+
+
+def in_words(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Add a cluster's shape and top term to its record, and spell out its kind."""
+    shape = tuple(record[f"{dim}s"] for dim in DIMS if f"{dim}s" in record)
+    good = (term for term in record.get("terms", ()) if term["p_fdr"] <= SIGNIFICANT)
+    top = next((term["name"] or term["id"] for term in good), None)
+    return {
+        **record,
+        "shape": shape,
+        "kind": CLUSTER_KINDS.get(record.get("kind") or ""),
+        "term": top,
+    }
+
+
+def score_columns() -> list[Column]:
+    columns = []
+    for key, score in SCORES.items():
+        if score.column:
+            columns.append(Column.of_score(key))
+        if score.with_chance:
+            meaning = f"{score.title} in random clusters of the same shape."
+            columns.append(Column(f"{key}_chance", "chance", meaning, score.style, muted=True))
+    return columns
+
+
+def match_columns(scores: Scores) -> list[Column]:
+    origin = truth_origin(scores)
+    meaning = f"The {origin} cluster that matches it best."
+    return [Column("match", origin.capitalize(), meaning), JACCARD]
+
+
+def own_columns(solution: Solution, taken: Iterable[Column] = ()) -> list[Column]:
+    """Make a column for each score that the method itself gave, unless its key is `taken`."""
+    keys = dict.fromkeys(key for cluster in solution for key in cluster.scores)
+    used = {column.key for column in taken}
+    return [Column(key, key, "The method's own score.") for key in keys if key not in used]
+
+
+def found_table(found: Solution, scores: Scores) -> ResultTable:
+    columns = [Column("cluster", "Cluster"), SHAPE, *NAMING, *PLACES]
+    columns.append(Column("missing", "Missing", "The share of its cells with no value.", "score"))
+    columns += match_columns(scores)
+    columns.append(Column("term", "Top term", "Its first term, if the FDR is 0.05 or less."))
+    columns += score_columns()
+    columns += own_columns(found, columns)
+    return ResultTable.of(columns, list(map(in_words, scores.cluster_records)))
+
+
+def contrasts_of(cluster: Cluster) -> list[dict[str, Any]]:
+    return list(map(dict, GroupDetails.of(cluster).patterns))

@@ -1,0 +1,71 @@
+"""Mine data with a method, and place new rows by its solution."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from trilode.generators.dataset import data_of
+from trilode.io.reading import ReadOptions, split_options
+from trilode.miners import registry
+from trilode.miners.method import Method, PredictingMethod
+from trilode.model.arrays import Indices
+from trilode.model.cell_source import stays_stored
+from trilode.model.data import ORIGIN, check_cells
+from trilode.model.errors import TrilodeError, about
+from trilode.model.solution import Solution
+from trilode.workflow.loading import read, read_parameters
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def configure(name: str, settings: Mapping[str, Any]) -> tuple[Method, ReadOptions]:
+    """Check a method's settings, which may have options for reading among them."""
+    reading, own = split_options(settings)
+    method = registry.configure(name, own, ReadOptions.model_fields)
+    if method.reads_categories:
+        reading = reading.model_copy(update={"categories": True})
+    return method, reading
+
+
+def mine(source: Any, name: str, settings: Mapping[str, Any]) -> tuple[Solution, xr.DataArray]:
+    """Give the solution, and the data as it was read. Every interface mines through this."""
+    from trilode.io.sources import open_lazily
+
+    method, reading = configure(name, settings)
+    source, doing = data_of(source), f"{name.lower()} on"
+    if not (reading.select or reading.average or reading.prepare):
+        stored = open_lazily(source, whole=False)
+        if stored is not None and stays_stored(stored):
+            check_cells(stored.shape, 8 + method.bytes_per_cell, doing)
+    data = read(source, reading)
+    check_cells(data.shape, method.bytes_per_cell, doing)
+    return method.mine(data, name.lower(), **_read_inputs(method, data)), data
+
+
+def _read_inputs(method: Method, data: xr.DataArray) -> dict[str, xr.DataArray]:
+    from trilode.io.sources import load_alike
+
+    inputs, record = {}, data.encoding[ORIGIN] | {"aligned": method.aligns}
+    for key, form in method.inputs.items():
+        if (source := getattr(method, key)) is not None:
+            with about(key):
+                alike = form == "series"
+                inputs[key] = (
+                    load_alike(source, ReadOptions(), record) if alike else read_parameters(source)
+                )
+    return inputs
+
+
+def predict(solution: Solution, source: Any, reading: ReadOptions) -> Indices:
+    """Give the group of each row of new data, by the method that made the solution."""
+    from trilode.io.sources import load_alike
+
+    name = str(solution.provenance.get("method"))
+    method = registry.method_class(name)
+    if not issubclass(method, PredictingMethod):
+        methods = {other: registry.method_class(other) for other in registry.METHODS}
+        able = [other for other, one in methods.items() if issubclass(one, PredictingMethod)]
+        raise TrilodeError(f"{name} cannot place new rows; {' and '.join(able)} can")
+    return method.predict(solution, load_alike(data_of(source), reading, solution.data_record))

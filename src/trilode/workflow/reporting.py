@@ -1,0 +1,77 @@
+"""Write one HTML file about a solution, which opens offline and can be mailed."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from trilode.io.formats import check_ending
+from trilode.io.outputs import check_free, staged_file
+from trilode.io.reading import SIDE_FILES, split_options
+from trilode.model.errors import SettingError, TrilodeError
+from trilode.model.solution import Solution
+from trilode.plots import matches
+from trilode.plots.cells import PlotData
+from trilode.reports import summaries
+from trilode.reports.page import environment
+from trilode.reports.sections import Section, draw
+from trilode.runtime.threads import report_progress
+from trilode.tasks import task_of
+from trilode.views.clusters import truth_origin
+from trilode.views.scores import Scores
+from trilode.workflow.evaluation import Evaluation
+
+
+def report(
+    solution: Any, data: Any, path: Path, top: int, force: bool, options: Mapping[str, Any]
+) -> Path:
+    """Score the solution by the `options` of `evaluate`, unless it is `Scores` already."""
+    check_ending(path, (".html", ".htm"))
+    files = ("truth", "ontology", "annotations", *SIDE_FILES)
+    check_free([path], force=force, inputs=[solution, data, *map(options.get, files)])
+    if type(top) is not int or top < 0:
+        raise SettingError("top", f"must be a whole number, 0 or more (got {top!r})")
+    if data is None:
+        raise TrilodeError("a report needs the data that was mined")
+    if isinstance(solution, Scores):
+        for key, value in split_options(options)[1].items():
+            if value is not None:
+                raise SettingError(key, "cannot change scores that are given; pass it to evaluate")
+    evaluation = Evaluation(data, **options)
+    scores = solution if isinstance(solution, Scores) else evaluation.score(solution)
+    if (found := scores.solution) is None:
+        raise TrilodeError("a report is about clusters, and these are the scores of a selection")
+    mined = PlotData(evaluation.source(found))
+    names = _name(data), _name(options.get("truth"))
+    page = (
+        environment()
+        .get_template("report.html")
+        .render(
+            **summaries.heading(found, mined, scores, *names),
+            **summaries.tables(found, scores),
+            **_figures(found, mined, scores, top),
+        )
+    )
+    with staged_file(path, force=force) as scratch:
+        scratch.write_text(page, encoding="utf-8", errors="replace", newline="\n")
+    return path
+
+
+def _name(source: Any) -> str | None:
+    """Name a file without its folder, which the reader of a mailed report need not know."""
+    return Path(source).name if isinstance(source, str | os.PathLike) else None
+
+
+def _figures(found: Solution, mined: PlotData, scores: Scores, top: int) -> dict[str, Any]:
+    sections, drawn = [], found.clusters[:top]
+    for number in mined.visiting(drawn):
+        sections.append(Section.of(found, number, mined, scores))
+        report_progress("Drawing", number + 1, len(drawn))
+    against_truth = []
+    if truth := scores.truth:
+        caption = f"Each {truth_origin(scores)} cluster, with its best match."
+        own = task_of(truth.kind).draw_truth(truth, mined)
+        against_truth = draw([(caption, partial(matches, scores)), *own])
+    overview = draw(task_of(found.kind).draw_overview(found, scores)) if len(found) else []
+    return {"sections": sections, "against_truth": against_truth, "overview": overview}
