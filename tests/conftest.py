@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 import trilode
 
+from support.plans import check_plan
+
 pytest.register_assert_rewrite("support.checker")
 
 # The same examples on every run. `--hypothesis-profile=thorough` tries many fresh ones.
@@ -25,10 +27,12 @@ def public_data():
 
 @pytest.fixture
 def read(tmp_path):
-    """Save text as a file, and read it."""
+    """Save text as a file and read it. Its plan must then give the same with no guess."""
 
     def save_and_read(text, name="table.csv", **options):
         (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return trilode.read(tmp_path / name, **options)
+        data = trilode.read(tmp_path / name, **options)
+        check_plan(tmp_path / name, data, options)
+        return data
 
     return save_and_read

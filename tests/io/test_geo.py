@@ -77,7 +77,7 @@ def test_a_series_without_its_platform_says_so(read):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [(DATA_SET[:-30], "cut short"), (PLATFORM, "--platform")]
+    ("text", "message"), [(DATA_SET[:-30], "cut short"), (PLATFORM, "`platform`")]
 )
 def test_what_is_not_whole_data_is_refused(read, text, message):
     with pytest.raises(trilode.TrilodeError, match=message):

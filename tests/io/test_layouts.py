@@ -60,7 +60,7 @@ def test_four_keys_can_be_selected_folded_or_averaged(read):
         f"{','.join(map(str, keys))},{n}\n" for n, keys in enumerate(rows)
     )
     with pytest.raises(
-        trilode.TrilodeError, match=r"4 axes.*rep\+time.*--select rep.*gene,dose,time --av"
+        trilode.TrilodeError, match=r"4 axes.*rep\+time.*select=.'rep'.*gene,dose,time'` `av"
     ):
         read(table)
     assert read(table, select={"rep": 2}).values.ravel().tolist() == list(range(1, 16, 2))
@@ -194,7 +194,7 @@ def test_an_npz_takes_its_labels_from_flat_arrays(tmp_path):
     data = trilode.read(tmp_path / "a.npz")
     assert (data.dims, data.kind.values.tolist()) == (("gene", "column", "hours"), list("xxy"))
     np.savez(tmp_path / "b.npz", one=CUBE, two=-CUBE)
-    with pytest.raises(trilode.TrilodeError, match="--value; it holds: one, two"):
+    with pytest.raises(trilode.TrilodeError, match="`value`; it holds: one, two"):
         trilode.read(tmp_path / "b.npz")
     np.testing.assert_array_equal(trilode.read(tmp_path / "b.npz", value="two"), -CUBE)
 
@@ -217,7 +217,7 @@ def test_four_axes_can_be_selected_folded_or_averaged(tmp_path):
     data = xr.DataArray(values, dims=list("abcd"), coords={"d": [0.5, 4.0]})
     data.to_netcdf(tmp_path / "four.nc", engine="h5netcdf")
     for source in (data, tmp_path / "four.nc"):
-        with pytest.raises(trilode.TrilodeError, match=r"--select d=LABEL.*--axes a,b,c\+d"):
+        with pytest.raises(trilode.TrilodeError, match=r"select=.'d': 'LABEL'.*axes='a,b,c\+d"):
             trilode.read(source)
         np.testing.assert_array_equal(trilode.read(source, select={"d": 4}), 3 * CUBE)
         np.testing.assert_array_equal(trilode.read(source, axes="a,b,c+d"), values.reshape(3, 2, 4))
@@ -239,7 +239,7 @@ def test_data_frames_of_every_layout():
         xr.testing.assert_equal(trilode.read(frame), data)
 
 
-def test_a_frame_of_numbers_is_read_as_its_file_is_unless_its_columns_have_no_names(read):
+def test_a_frame_of_numbers_with_a_column_of_ids_is_read_as_its_file_is(read):
     frame = pd.DataFrame([[1, 1, 5], [1, 2, 6], [2, 1, 7], [2, 2, 8]], columns=["id", "t", "y"])
     assert trilode.read(frame).values.tolist() == [[5, 6], [7, 8]]
     xr.testing.assert_identical(trilode.read(frame), read(frame.to_csv(index=False)))

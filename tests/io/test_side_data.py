@@ -8,6 +8,8 @@ import xarray as xr
 
 import trilode
 
+from support.plans import check_plan
+
 pytestmark = pytest.mark.filterwarnings("ignore::trilode.TrilodeWarning")
 
 RNG = np.random.default_rng(0)
@@ -45,7 +47,11 @@ def both(read):
     def read_both(frame, **options):
         data = read(frame.to_csv(index=False), **options)
         for other in (frame, pl.DataFrame(frame.to_dict("list"), nan_to_null=True)):
-            xr.testing.assert_identical(trilode.read(other, **options), data)
+            own = trilode.read(other, **options)
+            check_plan(other, own, options)
+            if other is frame and "row" not in data.coords:  # Its index may count the rows.
+                own = own.drop_vars("row", errors="ignore")
+            xr.testing.assert_identical(own, data)
         return data
 
     return read_both
@@ -89,7 +95,7 @@ def test_what_describes_the_rows_stands_beside_the_data(both, before, values, he
 
 def test_setting_numbers_aside_is_a_warning(read):
     table = frame_of(SERIAL | {"weight": WEIGHT}, STATES, numbered("{}")).to_csv(index=False)
-    with pytest.warns(trilode.TrilodeWarning, match="description of the rows: weight; --value"):
+    with pytest.warns(trilode.TrilodeWarning, match="description of the rows: weight; `value="):
         read(table)
 
 

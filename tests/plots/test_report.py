@@ -185,7 +185,7 @@ def test_the_kinds_of_result_are_told_apart(written):
     assert (
         page.column("TriSig (FDR)")[3:] == page.column("evidence_bits")[3:] == ["\N{EN DASH}"] * 2
     )
-    for text in ("Clusters3in", "Profile groups2", "Cluster 0", "Module 1", "Profile group 3"):
+    for text in ("Clusters3The", "Profile groups2", "Cluster 0", "Module 1", "Profile group 3"):
         assert text in page.text
     assert (page.text.count(PROFILE_GROUP), page.text.count(kinds.DESCRIPTION)) == (3, 2)
     assert not any("onerror" in attributes for _, attributes in page.tags)

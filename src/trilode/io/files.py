@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from trilode.io.read_plan import decision
 from trilode.model.errors import TrilodeError, log_info, refusing_damage
 
 MAX_BYTES = 8 * 10**9
@@ -64,15 +65,20 @@ def as_utf8(content: bytes) -> tuple[bytes, str | None]:
 
     Content that no encoding fits stays as it is, and its reader names the faulty line.
     """
+    encoding = _encoding(content)
+    if encoding is None or encoding == "utf_8":
+        return content, encoding
+    return content.decode(encoding).encode(), encoding
+
+
+@decision("encoding")
+def _encoding(content: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     fits = from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    best = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
-    if best is None:
-        return content, None
-    return content if best.encoding == "utf_8" else str(best).encode(), best.encoding
+    return min((fit.encoding for fit in fits), key=_ENCODINGS.index, default=None)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from trilode.model.data import DIMS
 from trilode.model.errors import TrilodeError
 from trilode.model.names import find, normal_form
 
-_SUBJECT = re.compile(r"(?i)gene|probe|patient|subject")
+_SUBJECT = re.compile(r"(?i)gene|probe|locus|patient|person|subject")
 
 
 def from_polars(frame: pl.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:

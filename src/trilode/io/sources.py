@@ -10,8 +10,10 @@ from typing import Any
 import xarray as xr
 
 from trilode.io.data_files import read_data
+from trilode.io.digests import digest
 from trilode.io.files import expand_home, is_store
 from trilode.io.memory import from_memory
+from trilode.io.read_plan import ReadPlan, deciding
 from trilode.io.reading import SIDE_FILES, ReadOptions
 from trilode.model.cell_source import stays_stored
 from trilode.model.data import (
@@ -33,13 +35,14 @@ _BY_PLACE = re.compile(r"(column)?\d+")
 _DIFFERENT = "the data's values differ from those that were mined"
 
 
-def load(source: Any, reading: ReadOptions) -> xr.DataArray:
-    """Read and prepare. The result remembers how, in its `encoding`."""
+def load(source: Any, reading: ReadOptions, plan: ReadPlan | None = None) -> xr.DataArray:
+    """Read and prepare, by the `plan` if there is one. The result's `encoding` remembers how."""
     check_steps(reading.prepare)
     origin = reading.given()
     if isinstance(source, str | os.PathLike):
         path = expand_home(source)
-        data = read_data(path, reading)
+        with deciding(plan) as decisions:
+            data = read_data(path, reading)
         # Relative to the data, so that the files can move together and no home folder is named.
         for key in origin.keys() & set(SIDE_FILES):
             origin[key] = os.path.relpath(expand_home(origin[key]), path.parent)
@@ -51,7 +54,8 @@ def load(source: Any, reading: ReadOptions) -> xr.DataArray:
                 f"probably suits them"
             )
     else:
-        data = from_memory(source, reading)
+        with deciding(plan) as decisions:
+            data = from_memory(source, reading)
         earlier = (
             getattr(source, "encoding", {}).get(ORIGIN, {})
             if isinstance(source, xr.DataArray)
@@ -59,6 +63,8 @@ def load(source: Any, reading: ReadOptions) -> xr.DataArray:
         )
         steps = [*earlier.get("prepare", ()), *reading.prepare]
         origin = earlier | origin | ({"prepare": steps} if steps else {})
+    if decisions and (seen := digest(source, reading)):
+        origin["plan"] = ReadPlan(seen, decisions)._asdict()
     if reading.categories:
         edges = data.attrs.get(EDGES, {})
         origin["categories"] = {name: edges.get(name) for name in Layout.of(data).names(1)}
@@ -113,7 +119,7 @@ def _was_mined(data: xr.DataArray, record: dict[str, Any]) -> bool:
 
 def load_alike(source: Any, reading: ReadOptions, record: dict[str, Any]) -> xr.DataArray:
     """Other rows, read as the recorded ones were."""
-    data = _unprepared(source, reading, record)
+    data = _unprepared(source, reading, record | {"plan": None})
     if (steps := record.get("prepare", [])) != data.encoding[ORIGIN].get("prepare", []):
         raise TrilodeError(
             f"these rows must be prepared like the mined ones ({listing(steps) or 'not at all'}); "
@@ -159,8 +165,14 @@ def _unprepared(source: Any, reading: ReadOptions, record: dict[str, Any]) -> xr
         key: record[key] for key in record.keys() & ReadOptions.model_fields.keys() - {"prepare"}
     }
     recorded |= recorded_files(source, record)
+    options = recorded | reading.given() | {"prepare": ()}
+    if plan := ReadPlan.of_record(record):
+        # The record lists the features that were found, where the plan starts from the table.
+        asked = ReadOptions.check(options | {"categories": bool(options.get("categories"))})
+        if plan.source == digest(source, asked):
+            return load(source, asked, plan)
     try:
-        return load(source, ReadOptions.check(recorded | reading.given() | {"prepare": ()}))
+        return load(source, ReadOptions.check(options))
     except TrilodeError:
         if not recorded or (
             isinstance(source, str | os.PathLike) and Path(source).name == record.get("file")

@@ -30,7 +30,7 @@ class DynamicsTask(Task):
     ) -> Summary | None:
         from trilode.metrics.dynamics import agreement
 
-        if DynamicsDetails.of(truth).processes is None:
+        if "processes" not in DynamicsDetails.of(truth).model_fields_set:  # It was mined.
             return None
         return agreement(found, truth, Blocks.of(data.data) if data else None)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.cells import ColumnType, read_numbers, read_symbols
 from trilode.io.tables.labels import EMPTY, warn_of_near_twins
 from trilode.io.tables.table import Table, is_identifier
@@ -18,6 +19,7 @@ from trilode.prepare.categories import EDGES, MOST_CATEGORIES, Edges, categorise
 _DISTINCT = 0.8
 
 
+@decision("identifiers")
 def identifiers(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
     """The columns that tell rows apart rather than describe them: names, serials and free text."""
     return [i for i in columns if kinds[i] in ("text", "whole") and _identifies(table, i, kinds[i])]
@@ -50,6 +52,7 @@ def is_declared_category(table: Table, column: int) -> bool:
     )
 
 
+@decision("bins")
 def measurements(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> Edges:
     """The bins of each column that holds more than a few distinct numbers."""
     return {

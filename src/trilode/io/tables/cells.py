@@ -1,11 +1,13 @@
 """From the text of cells to numbers or symbols."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.block import Block
 from trilode.io.tables.formulas import SHEET_ERROR, means_missing, unescape
 from trilode.io.tables.table import Table
@@ -28,7 +30,12 @@ _LABEL_COLUMNS = 50
 
 
 def survey(table: Table, most: int = 2000) -> list[ColumnType]:
-    """What each column mostly holds, judging by `most` of its rows. Parsing checks the rest."""
+    """Tell what each column mostly holds, judging by `most` rows. Parsing checks the rest."""
+    return [kind for kind, count in _runs_of_types(table, most) for _ in range(count)]
+
+
+@decision("column types")
+def _runs_of_types(table: Table, most: int) -> list[tuple[ColumnType, int]]:
     rows = spread_over(len(table), min(max(20, _SURVEY_CELLS // len(table.columns)), most))
     kinds: list[ColumnType] = ["real"] * len(table.columns)
     typed = table.columns.n_labels if isinstance(table.columns, Block) else len(kinds)
@@ -58,7 +65,7 @@ def survey(table: Table, most: int = 2000) -> list[ColumnType]:
                 kinds[i] = "empty"
             elif 2 * numbers >= present or 20 * fractions >= present:  # as among many ND
                 kinds[i] = "real" if fractions else "whole"
-    return kinds
+    return [(kind, len(list(run))) for kind, run in itertools.groupby(kinds)]
 
 
 def spread_over(length: int, most: int) -> Indices:

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from trilode.io.files import decoded
+from trilode.io.read_plan import decision
 from trilode.io.tables.table import HEAD_ROWS, Table, find_header, is_number
 from trilode.model.errors import TrilodeError
 
@@ -36,13 +37,14 @@ def parse(content: bytes, first_line: int = 1) -> Table:
     if not content.isascii():
         decoded(content)
     content = _without_closing_comments(content)
-    count, separator, width, head = _best_separator(content)
-    if _may_be_aligned(content, separator) and (aligned := _aligned_with_tabs(content, count)):
-        content, (count, separator, width, head) = aligned, _best_separator(aligned)
-    if not count:
+    if (field := _aligned_field(content)) is not None:
+        content = _with_tabs(content, _ALIGNED_FIELDS[field])
+    separator, width = _separator(content)
+    if not width:
         raise TrilodeError(
             "found no table with columns separated by tabs, commas, semicolons or spaces"
         )
+    head = _head(content, separator)
     header, start = find_header([record.fields for record in head], width)
     if start == len(head):
         raise TrilodeError("the table has a header but no rows")
@@ -77,6 +79,12 @@ def _records(content: bytes, separator: str) -> Iterator[_Record]:
 
 
 def _without_closing_comments(content: bytes) -> bytes:
+    end = _end_before_comments(content)
+    return content if end is None else content[:end] + b"\n"
+
+
+@decision("closing comments")
+def _end_before_comments(content: bytes) -> int | None:
     """A last line that starts with # is a comment, unless it has the fields of the row above."""
     start = max(0, len(content) - _HEAD_BYTES)
     lines = content[start:].rstrip().split(b"\n")
@@ -84,7 +92,7 @@ def _without_closing_comments(content: bytes) -> bytes:
     while rows > 1 and lines[rows - 1].lstrip()[:1] in (b"#", b""):
         rows -= 1
     if rows == len(lines):
-        return content
+        return None
     separator = next((s for s in _SEPARATORS.encode() if s in lines[rows - 1]), ord(","))
     for at in range(rows, len(lines)):
         if (
@@ -92,7 +100,7 @@ def _without_closing_comments(content: bytes) -> bytes:
             and lines[at][1:2] != b"#"
         ):
             rows = at + 1
-    return content[:start] + b"\n".join(lines[:rows]) + b"\n"
+    return start + len(b"\n".join(lines[:rows]))
 
 
 def _may_be_aligned(content: bytes, separator: str) -> bool:
@@ -105,13 +113,17 @@ def _may_be_aligned(content: bytes, separator: str) -> bool:
     return len(re.findall(rb"\d  +[-+]?\d", head)) > 1
 
 
-def _aligned_with_tabs(content: bytes, to_match: int) -> bytes | None:
-    """Put tabs between columns that runs of spaces align, if `to_match` rows then share a width."""
+@decision("aligned columns")
+def _aligned_field(content: bytes) -> int | None:
+    """Find what a field is, if runs of spaces part the columns as well as any separator."""
+    if b"  " not in content[:4096] and not re.search(rb"(?m)^ ", content[:4096]):
+        return None
+    to_match, separator, _ = _best_separator(content)
+    if not _may_be_aligned(content, separator):
+        return None
     head = b"".join(itertools.islice(io.BytesIO(content), 2 * HEAD_ROWS))
     counts = [_best_separator(_with_tabs(head, field))[0] for field in _ALIGNED_FIELDS]
-    if max(counts) < max(1, to_match):
-        return None
-    return _with_tabs(content, _ALIGNED_FIELDS[counts.index(max(counts))])
+    return None if max(counts) < max(1, to_match) else counts.index(max(counts))
 
 
 def _with_tabs(content: bytes, field: bytes) -> bytes:
@@ -119,27 +131,37 @@ def _with_tabs(content: bytes, field: bytes) -> bytes:
     return b"\n".join(b"\t".join(fields.findall(line)) for line in content.split(b"\n"))
 
 
-def _best_separator(content: bytes) -> tuple[int, str, int, list[_Record]]:
+def _head(content: bytes, separator: str) -> list[_Record]:
+    most_rows = max(6, min(HEAD_ROWS, content.count(b"\n", 0, _HEAD_BYTES)))
+    return list(itertools.islice(_records(content, separator), most_rows))
+
+
+@decision("separator")
+def _separator(content: bytes) -> tuple[str, int]:
+    return _best_separator(content)[1:]
+
+
+def _best_separator(content: bytes) -> tuple[int, str, int]:
     """Find the separator that gives most of the first rows one width.
 
-    The result is how many those are, the separator, that width, and the first rows.
+    The result is how many those are, the separator, and that width.
     """
-    most_rows = max(6, min(HEAD_ROWS, content.count(b"\n", 0, _HEAD_BYTES)))
-    best: tuple[int, str, int, list[_Record]] = (0, "", 0, [])
+    best = 0, "", 0
     for separator in _SEPARATORS:
         if separator.encode() not in content[:_HEAD_BYTES] or (separator == " " and best[0]):
             continue
         try:
-            head = list(itertools.islice(_records(content, separator), most_rows))
+            head = _head(content, separator)
         except csv.Error:
             continue
         widths = Counter(len(r.fields) for r in reversed(head) if len(r.fields) > 1)
         for width, count in widths.most_common(1):
             if count > best[0] and (count > 1 or len(head) < 4):
-                best = count, separator, width, head
+                best = count, separator, width
     return best
 
 
+@decision("doubtful points")
 def _refuse_doubtful_points(rows: list[_Record], first_line: int, least: int) -> None:
     """The 1.234 above a 980 may be a thousand, if `least` or more points all stand like that."""
     pointed = []

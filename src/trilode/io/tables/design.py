@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.times import is_time_name
 from trilode.model.arrays import Indices, Mask
@@ -22,6 +23,14 @@ def from_indicators(
     A sample at the first time may belong to several conditions, and then stands once for each. So
     the result is the factors, and which sample each of their rows is.
     """
+    if not (chosen := _indicator_columns(factors, asked)):
+        return None
+    member = np.stack([np.asarray(_marks(factors[i])) for i in chosen], axis=1)
+    return _with_conditions(factors, chosen, member)
+
+
+@decision("indicator columns")
+def _indicator_columns(factors: Sequence[Axis], asked: Sequence[str]) -> list[int]:
     marks = {i: mark for i, f in enumerate(factors) if (mark := _marks(f)) is not None}
     time = next((f.in_order() for f in factors if is_time_name(f.name) and len(f) > 1), None)
     spans = itertools.combinations(range(len(marks) + 1), 2)
@@ -35,8 +44,8 @@ def from_indicators(
         at_start = time is not None and (time.codes[shared] == 0).all()
         complete = member.any(axis=1).all() and member[~shared].any(axis=0).all()
         if complete and (at_start or not shared.any()):
-            return _with_conditions(factors, chosen, member)
-    return None
+            return chosen
+    return []
 
 
 def _with_conditions(

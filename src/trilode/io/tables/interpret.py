@@ -4,6 +4,7 @@ import re
 
 import xarray as xr
 
+from trilode.io.read_plan import decision
 from trilode.io.reading import ReadOptions, axis_groups, positions
 from trilode.io.tables import keys, long, wide
 from trilode.io.tables.cells import ColumnType, survey
@@ -103,6 +104,7 @@ def _as_matrix(
     return data
 
 
+@decision("ends with value")
 def _ends_with_value(table: Table) -> bool:
     """Tell whether a few columns of labels lead up to the column `value`, as in our long tables."""
     at = find(VALUE, table.header)
@@ -111,6 +113,7 @@ def _ends_with_value(table: Table) -> bool:
     return at == len(table.header) - 1 or keys.keys_before(table, at) is not None
 
 
+@decision("row per name")
 def _has_a_row_per_name(table: Table, kinds: list[ColumnType], values: list[int]) -> bool:
     """Tell whether the first column's names are distinct, in a table that has a matrix's look."""
     name, rest = table.header[0], range(1, len(kinds))
@@ -128,6 +131,7 @@ def _has_a_row_per_name(table: Table, kinds: list[ColumnType], values: list[int]
     return kinds[0] == "text" or series_among(table, rest) is not None
 
 
+@decision("row numbers")
 def _numbers_rows(table: Table, reading: ReadOptions) -> bool:
     """Whether the first column holds the row numbers that pandas, R and people add."""
     if len(table.header) < 4 or find(table.header[0], reading.axes) is not None:
@@ -162,7 +166,26 @@ def _as_long(
                 *(next(others) if name in wanted else VARIABLE for name in reading.axes)
             )
         return data
-    if len(chosen) > 1 and not (reading.average or keys.has_keys_beside(table, chosen, kinds)):
+    if (found := _axis_columns(table, kinds, chosen, values, reading.average)) is None:
+        return None
+    data = long.fold(table, kinds, [[i] for i in found], values, reading.average)
+    what = "a relation, with 1 for each triple," if len(found) == len(kinds) else "a long table"
+    beside = [name for name in data.coords if name not in data.dims]
+    described = f", described by {listing(beside)}" if beside else ""
+    log_info(f"read as {what} on the axes {listing(data.dims)}{described}")
+    return data
+
+
+@decision("axis columns")
+def _axis_columns(
+    table: Table,
+    kinds: list[ColumnType],
+    chosen: list[int],
+    values: list[int] | None,
+    average: bool,
+) -> list[int] | None:
+    """Find the axes of a long table, with the genes first and the time last. A matrix has none."""
+    if len(chosen) > 1 and not (average or keys.has_keys_beside(table, chosen, kinds)):
         return None
     if values and len(kinds) > 2:
         found = keys.keys_beside(table, values, kinds)
@@ -175,9 +198,4 @@ def _as_long(
     else:
         found = inferred
     found.sort(key=lambda i: is_time_name(table.header[i]) - bool(_GENES.match(table.header[i])))
-    data = long.fold(table, kinds, [[i] for i in found], values, reading.average)
-    what = "a relation, with 1 for each triple," if len(found) == len(kinds) else "a long table"
-    beside = [name for name in data.coords if name not in data.dims]
-    described = f", described by {listing(beside)}" if beside else ""
-    log_info(f"read as {what} on the axes {listing(data.dims)}{described}")
-    return data
+    return found

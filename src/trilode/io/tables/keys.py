@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.cells import ColumnType
 from trilode.io.tables.labels import EMPTY, Axis, combined
 from trilode.io.tables.table import Table
@@ -161,22 +162,19 @@ def _leaves_values(table: Table, keys: list[int], kinds: Sequence[ColumnType]) -
     """Whether the other columns are measurements, and not more columns of categories."""
     rest = [i for i in range(len(kinds)) if i not in keys]
     axes = [table.axis(i) for i in keys]
-    texts = [i for i in rest if kinds[i] == "text" and not annotates(table.axis(i), axes)]
+    texts = [i for i in rest if kinds[i] == "text" and described_axis(table.axis(i), axes) is None]
     if not rest:
         return len(keys) == 3
     return len(texts) <= max(1, (len(rest) - len(texts)) // 2)
 
 
-def annotates(column: Axis, axes: Sequence[Axis]) -> tuple[Axis, Axis] | None:
-    """If a column describes the labels of one axis: that axis, and the column along it."""
-    for axis in sorted(axes, key=len):
+@decision("described axis")
+def described_axis(column: Axis, axes: Sequence[Axis]) -> int | None:
+    """Find the axis whose labels a column describes, if there is one."""
+    for at, axis in sorted(enumerate(axes), key=lambda pair: len(pair[1])):
         repeated = 1.5 * len(axis) <= len(axis.codes)
-        if (
-            repeated
-            and len(column) <= len(axis)
-            and (codes := column.values_along(axis)) is not None
-        ):
-            return axis, Axis(column.name, codes, column.labels)
+        if repeated and len(column) <= len(axis) and column.values_along(axis) is not None:
+            return at
     return None
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from trilode.io.read_plan import decision
 from trilode.io.tables import dates, times
 from trilode.io.tables.formulas import unescape
 from trilode.model.arrays import Array, Indices, Mask
@@ -58,14 +59,19 @@ class Axis:
             return self
         texts = self.labels.tolist()
         labels = _as_numbers(texts, exactly)
-        if labels is None:
-            days = dates.day_readings(texts)
-            labels = days[0] if len(days) == 1 else None
-        elif times.may_be_months(self.name, texts, labels):
+        readings = dates.day_readings(texts) if labels is None else [labels]
+        if not self._has_one_reading(readings):
             return self
-        if labels is None or len(np.unique(labels)) < len(labels):
-            return self
-        return Axis(self.name, self.codes, labels)
+        return Axis(self.name, self.codes, readings[0])
+
+    @decision("typed labels")
+    def _has_one_reading(self, readings: Sequence[Array]) -> bool:
+        if len(readings) != 1:
+            return False
+        (labels,), texts = readings, self.labels.tolist()
+        if labels.dtype.kind != "M" and times.may_be_months(self.name, texts, labels):
+            return False
+        return len(np.unique(labels)) == len(labels)
 
     def in_order(self, others: Sequence["Axis"] = ()) -> "Axis":
         """Type the labels, and sort them if they are numbers, dates or durations.
@@ -73,26 +79,29 @@ class Axis:
         Other times take the order that the file gives them within each label of the `others`.
         """
         axis = self.typed()
-        if self.declared:
-            return axis
-        if others and times.turns_over(self.name, axis.labels):
+        order = None if self.declared else axis._order(others)
+        return axis if order is None else axis.reordered(np.array(order))
+
+    @decision("label order")
+    def _order(self, others: Sequence["Axis"]) -> list[int] | None:
+        if others and times.turns_over(self.name, self.labels):
             # With no year to say otherwise, the first series shows the order.
             series = combined(others)
-            if len(np.unique(axis.codes[series == series[0]])) == len(axis):
-                return axis
-        if axis.labels.dtype.kind != "O":
-            return axis.reordered(np.argsort(axis.labels, kind="stable"))
-        texts = axis.texts
+            if len(np.unique(self.codes[series == series[0]])) == len(self):
+                return None
+        if self.labels.dtype.kind != "O":
+            return _changed(np.argsort(self.labels, kind="stable"))
+        texts = self.texts
         keys = times.time_keys(self.name, texts)
         if keys is None:
             if not others or not times.is_time_name(self.name):
-                return axis
-            return axis.reordered(times.order_within(axis.codes, combined(others), len(axis)))
+                return None
+            return _changed(times.order_within(self.codes, combined(others), len(self)))
         numbered = [i for i, text in enumerate(texts) if not text.isalpha()]
         if (twins := pd.Index(keys[numbered]).duplicated(keep=False)).any():
             same = [texts[i] for i in numbered if keys[i] == keys[numbered][twins][0]]
             warn(f"{self.name} has both {same[0]!r} and {same[1]!r}; they are kept apart")
-        return axis.reordered(np.argsort(keys, kind="stable"))
+        return _changed(np.argsort(keys, kind="stable"))
 
     def reordered(self, order: Indices) -> "Axis":
         if np.array_equal(order, np.arange(len(self))):
@@ -176,11 +185,21 @@ def combined(axes: Sequence[Axis]) -> Indices:
 def joined_in_order(axes: Sequence[Axis]) -> Axis:
     """Join the axes. A year with its month or quarter goes by the calendar, whichever is first."""
     axis = joined(axes)
-    if len(axes) == 2 and all(re.search("(?i)year|month|quarter|week", a.name) for a in axes):
-        readings = list(dates.period_readings(axis.texts))
-        if len(readings) == 1:
-            return axis.reordered(np.argsort(readings[0], kind="stable"))
-    return axis
+    order = _calendar_order(axis, axes) if len(axes) == 2 else None
+    return axis if order is None else axis.reordered(np.array(order))
+
+
+@decision("calendar order")
+def _calendar_order(axis: Axis, parts: Sequence[Axis]) -> list[int] | None:
+    if not all(re.search("(?i)year|month|quarter|week", part.name) for part in parts):
+        return None
+    readings = list(dates.period_readings(axis.texts))
+    return _changed(np.argsort(readings[0], kind="stable")) if len(readings) == 1 else None
+
+
+def _changed(order: Indices) -> list[int] | None:
+    """Give the order as a plan holds it, which is not at all if it changes nothing."""
+    return None if np.array_equal(order, np.arange(len(order))) else order.tolist()
 
 
 def joined(axes: Sequence[Axis]) -> Axis:

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 import xarray as xr
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.cells import ColumnType, read_cells
-from trilode.io.tables.keys import annotates
+from trilode.io.tables.keys import described_axis
 from trilode.io.tables.labels import EMPTY, Axis, joined, joined_in_order, warn_of_near_twins
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import are_times
@@ -40,8 +41,12 @@ def fold(
     coords: dict[str, tuple[tuple[str, ...], Array]] = {a.name: ((a.name,), a.labels) for a in axes}
     alone = values is None and len(rest) == 1 and kinds[rest[0]] != "text"
     for i in [] if alone else rest.copy():
-        if (kinds[i] != "real" or values) and (found := annotates(table.axis(i), axes)):
-            coords[table.header[i]] = (found[0].name,), found[1].per_row()
+        if (kinds[i] != "real" or values) and (
+            at := described_axis(table.axis(i), axes)
+        ) is not None:
+            column = table.axis(i)
+            along = Axis(column.name, np.asarray(column.values_along(axes[at])), column.labels)
+            coords[table.header[i]] = (axes[at].name,), along.per_row()
             rest.remove(i)
     if values is None:
         values = [i for i in rest if kinds[i] != "text"] or rest
@@ -54,7 +59,7 @@ def fold(
         variables = Axis(
             VARIABLE, np.arange(len(values)), np.array([table.header[i] for i in values], object)
         )
-        timed = variables.typed() is not variables or are_times(variables.texts)
+        timed = _are_timed(variables)
         variables = variables.in_order()
         values = [values[i] for i in np.argsort(variables.codes)]
         coords[VARIABLE] = (VARIABLE,), variables.labels
@@ -63,6 +68,11 @@ def fold(
     layout = Layout(tuple(shape), tuple(dims), coords, attrs)
     data = layout.holding(dense.astype(layout.dtype, copy=False).reshape(shape))
     return data.transpose(dims[0], VARIABLE, ...) if len(values) > 1 and not timed else data
+
+
+@decision("variables are times")
+def _are_timed(variables: Axis) -> bool:
+    return variables.typed() is not variables or are_times(variables.texts)
 
 
 def cell_numbers(axes: Sequence[Axis]) -> Indices:

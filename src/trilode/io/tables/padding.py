@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import xarray as xr
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.cells import ColumnType, as_text, sample_cells, sample_numbers, spread_over
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
@@ -25,29 +26,47 @@ _FEW_STATES = 32
 
 def without_padding(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> Table:
     """Empty the cells with a sign, or a code such as -1, that no series has between two values."""
+    for symbol in _padding(table, kinds, columns):
+        table = _cleared(table, columns, symbol)
+    return table
+
+
+def _cleared(table: Table, columns: Sequence[int], symbol: str) -> Table:
+    cleared = list(table.columns)
+    for i, (own, _) in zip(columns, _marks(table, columns, symbol), strict=True):
+        cleared[i] = cleared[i].set(pl.Series(own), None)
+    return replace(table, columns=cleared)
+
+
+@decision("padding")
+def _padding(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[str]:
     rows = spread_over(len(table), _SAMPLE_ROWS)
     at_ends = sample_cells(table, [columns[-1], columns[0]], rows).drop_nulls()
     symbols = at_ends.unique(maintain_order=True).to_list()
     if "text" not in (kinds[columns[0]], kinds[columns[-1]]):
         symbols = [symbol for symbol in symbols if symbol not in _GAPS_AMONG_NUMBERS]
+    padding = []
     for symbol in symbols:
         if _may_pad(table, columns, symbol) and _only_at_ends(_marks(table, columns, symbol)):
             _warn_of_padding(symbol)
-            cleared = list(table.columns)
-            for i, (own, _) in zip(columns, _marks(table, columns, symbol), strict=True):
-                cleared[i] = cleared[i].set(pl.Series(own), None)
-            table = replace(table, columns=cleared)
+            padding.append(symbol)
+            table = _cleared(table, columns, symbol)
     states = "0" in symbols and len(symbols) <= _FEW_STATES
     if states and _only_at_ends(_marks(table, columns, "0"), may_lead=False):
         log_info(
             f"0 only ever ends a series; if it is padding and no state, add "
             f"{option('prepare', 'missing=0')}"
         )
-    return table
+    return padding
 
 
 def without_padding_symbols(data: xr.DataArray) -> xr.DataArray:
     """Do the same for the symbols of a long table whose last axis is the time."""
+    return without_symbols(data, padding) if (padding := _padding_symbols(data)) else data
+
+
+@decision("padding symbols")
+def _padding_symbols(data: xr.DataArray) -> list[str]:
     alphabet = data.attrs.get("alphabet", []) if is_time_name(str(data.dims[-1])) else []
     signs = [symbol for symbol in alphabet if _SIGN.fullmatch(symbol)]
     padding = []
@@ -56,7 +75,7 @@ def without_padding_symbols(data: xr.DataArray) -> xr.DataArray:
         if _only_at_ends((cells == code, cells != MISSING_CODE) for cells in times):
             _warn_of_padding(sign)
             padding.append(sign)
-    return without_symbols(data, padding) if padding else data
+    return padding
 
 
 def _warn_of_padding(symbol: str) -> None:

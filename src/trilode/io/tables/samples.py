@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
+from trilode.io.read_plan import decision
 from trilode.io.reading import ReadOptions, axis_groups, positions
 from trilode.io.tables.cells import read_cells, survey
 from trilode.io.tables.design import from_indicators
@@ -76,9 +77,13 @@ def with_sheet(table: Table, sheet: Table, reading: ReadOptions) -> xr.DataArray
 
 def _names_first(table: Table) -> Table:
     """Move the column that is called like an id, if there is one, to the front."""
-    columns = range(len(table.header))
-    names = next((i for i in columns if is_identifier(table.header[i])), 0)
+    columns, names = range(len(table.header)), _id_column(table.header)
     return table.only([names, *(i for i in columns if i != names)]) if names else table
+
+
+@decision("id column")
+def _id_column(header: list[str]) -> int:
+    return next((i for i, name in enumerate(header) if is_identifier(name)), 0)
 
 
 def _matched(sheet: Table, names: list[str]) -> tuple[int, Indices]:
@@ -155,9 +160,7 @@ def with_two_headers(table: Table, reading: ReadOptions) -> xr.DataArray | None:
     corner, *lower = (cell.strip().removesuffix(".0") for cell in cells)
     for at in range(1, len(upper)):  # a merged cell leaves those after it empty
         upper[at] = upper[at] or upper[at - 1]
-    if not (is_identifier(corner) or is_time_name(corner)) or len(
-        set(zip(upper, lower, strict=True))
-    ) < len(upper):
+    if not _is_second_header(corner, upper, lower):
         return None
     # pandas puts the levels' names in the corner, and that of the rows on a line of its own.
     levels = [table.header[0] or "condition", corner if corner and table.header[0] else "time"]
@@ -170,6 +173,12 @@ def with_two_headers(table: Table, reading: ReadOptions) -> xr.DataArray | None:
     coords[SAMPLE] = (SAMPLE,), np.array(names, object)
     data = Layout(values.shape, (name, SAMPLE), coords, attrs).holding(values)
     return by_factors(data, list(map(Axis.of, levels, (upper, lower))), reading)
+
+
+@decision("second header")
+def _is_second_header(corner: str, upper: list[str], lower: list[str]) -> bool:
+    distinct = len(set(zip(upper, lower, strict=True))) == len(upper)
+    return distinct and (is_identifier(corner) or is_time_name(corner))
 
 
 def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions) -> xr.DataArray:
@@ -196,7 +205,8 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions
             )
     else:
         ignored = {position(name, names, "factor") for name in reading.ignore}
-        groups = _usual_groups([f for i, f in enumerate(factors) if i not in ignored])
+        usable = [factor for i, factor in enumerate(factors) if i not in ignored]
+        groups = [[usable[i] for i in group] for group in _axis_factors(usable)]
     others = [factor for group in groups[:-1] for factor in group]
     axes = [
         joined_in_order(
@@ -212,6 +222,12 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions
     slots = joined(axes)
     mixed = [f.name for f in factors if len(f) < len(f.codes) and f.values_along(slots) is None]
     return _arranged(data[:, kept] if not kept.all() else data, axes, mixed)
+
+
+@decision("axis factors")
+def _axis_factors(factors: list[Axis]) -> list[list[int]]:
+    places = {id(factor): at for at, factor in enumerate(factors)}
+    return [[places[id(factor)] for factor in group] for group in _usual_groups(factors)]
 
 
 def _usual_groups(factors: list[Axis]) -> list[list[Axis]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from trilode.io.read_plan import decision
 from trilode.io.tables import durations
 from trilode.io.tables.cells import spread_over
 from trilode.io.tables.table import Table
@@ -25,6 +26,14 @@ class Series(NamedTuple):
 
 def series_among(table: Table, columns: Sequence[int]) -> Series | None:
     """Find the columns from the first run of like headers to the last."""
+    if (span := _span(table, columns)) is None:
+        return None
+    start, stop, timed = span
+    return Series(list(columns[start:stop]), timed)
+
+
+@decision("series")
+def _span(table: Table, columns: Sequence[int]) -> tuple[int, int, bool] | None:
     headers = [table.header[i] for i in columns]
     places: Sequence[int] = range(len(columns))
     inner = headers[AT_EACH_END - 1 : 1 - AT_EACH_END]
@@ -42,7 +51,7 @@ def series_among(table: Table, columns: Sequence[int]) -> Series | None:
             runs.append((run[0], run[-1], pattern == _TIME))
     if not runs:
         return None
-    return Series(list(columns[runs[0][0] : runs[-1][1] + 1]), all(timed for *_, timed in runs))
+    return runs[0][0], runs[-1][1] + 1, all(timed for *_, timed in runs)
 
 
 def _pattern(header: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.cells import ColumnType, sample_numbers, sample_texts, spread_over
 from trilode.io.tables.series import AT_EACH_END, Series
 from trilode.io.tables.table import Table, is_identifier
@@ -30,6 +31,7 @@ _ENOUGH_ROWS, _ENOUGH_COLUMNS = 8, 3
 _OTHER_SCALE = 10
 
 
+@decision("side columns by name")
 def by_name(
     table: Table, kinds: Sequence[ColumnType], columns: Sequence[int], named: bool
 ) -> list[int]:
@@ -107,6 +109,7 @@ def unnamed_id(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]
     return []
 
 
+@decision("text columns")
 def descriptions(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
     """Find the text that is no feature: what stands beside a matrix of numbers, and free text."""
     texts = [i for i in columns if kinds[i] == "text"]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.cells import ColumnType, as_text, sample_numbers, sample_texts, spread_over
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.table import Table
@@ -33,12 +34,25 @@ def without_side_rows(
     table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]
 ) -> tuple[Table, Table | None]:
     """Split a table with named rows into its data and the rows that describe its columns."""
+    describing, summaries = _side_rows(table, kinds, columns)
+    if not (describing or summaries):
+        return table, None
+    rows = np.arange(len(table))
+    body = table.where(~np.isin(rows, [*describing, *summaries]))
+    return body, table.where(np.isin(rows, describing)) if describing else None
+
+
+@decision("side rows")
+def _side_rows(
+    table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]
+) -> tuple[list[int], list[int]]:
+    """Find the rows that describe the columns, and those that are a counter's summaries."""
     numeric = [i for i in columns if kinds[i] in ("whole", "real")]
     declared = table.side_rows is not None
     if not declared and (kinds[0] == "real" or 2 * len(numeric) <= len(columns)):
-        return table, None
+        return [], []
     if not declared and table.columns[0].dtype.base_type() not in (pl.String, pl.Categorical):
-        return table, None
+        return [], []
     names = as_text(table.columns[0]).str.strip_chars().fill_null("")
     sample = [numeric[i] for i in spread_over(len(numeric), _SAMPLE)]
     describing = np.arange(len(table)) < (table.side_rows or 0)
@@ -56,11 +70,7 @@ def without_side_rows(
         (log_info if declared else warn)(
             f"kept beside the data, as a description of the columns: {shown}"
         )
-    if not (summaries | describing).any():
-        return table, None
-    return table.where(~(summaries | describing)), (
-        table.where(describing) if describing.any() else None
-    )
+    return np.flatnonzero(describing).tolist(), np.flatnonzero(summaries).tolist()
 
 
 def column_descriptions(rows: Table, columns: Sequence[int]) -> dict[str, Array]:

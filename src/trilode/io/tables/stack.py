@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from trilode.io.read_plan import decision
 from trilode.io.reading import ReadOptions
 from trilode.io.tables import durations
 from trilode.io.tables.cells import survey
@@ -73,6 +74,7 @@ def stack_tables(
     return layout.holding(values)
 
 
+@decision("parts are times")
 def _are_times(names: list[str]) -> bool:
     """Numbers alone, and numbered words such as T1, give no unit and so need not be times."""
     with_unit = durations.duration_readings("time", [*names, "1 s"])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.formulas import means_missing, unescape
 from trilode.io.tables.labels import Axis, factorise
 from trilode.model.arrays import Indices, Mask
@@ -112,6 +113,7 @@ class Table:
         return replace(self, columns=columns, lines=np.asarray(self.lines)[rows])
 
 
+@decision("units row")
 def _gives_units(columns: Sequence[pl.Series], row: int) -> bool:
     """Tell whether a row has no name and no number, and its words all stand above numbers."""
     if row + 1 == len(columns[0]) or str(columns[0][row] or "-").strip() not in ("", "-"):
@@ -124,6 +126,7 @@ def _gives_units(columns: Sequence[pl.Series], row: int) -> bool:
     )
 
 
+@decision("footer")
 def _is_footer(columns: Sequence[pl.Series], row: int) -> bool:
     name = columns[0][row]
     if not isinstance(name, str):
@@ -156,6 +159,16 @@ def is_identifier(name: str) -> bool:
 
 def find_header(rows: list[list[str]], width: int) -> tuple[list[str], int]:
     """The column names, and which of the first rows that are not empty starts the body."""
+    at, is_header, lacks_corner = _header_row(rows, width)
+    if not is_header:
+        return [f"column{i + 1}" for i in range(width)], at
+    header = ["", *rows[at]] if lacks_corner else rows[at]
+    return (header + [""] * width)[:width], at + 1
+
+
+@decision("header")
+def _header_row(rows: list[list[str]], width: int) -> tuple[int, bool, bool]:
+    """Find the table's first row, and tell whether it is a header and lacks its corner."""
     filled = [sum(map(bool, row)) for row in rows]
     # A title fills few of the columns; a header fills all, except perhaps its corner.
     at = next(
@@ -177,14 +190,13 @@ def find_header(rows: list[list[str]], width: int) -> tuple[list[str], int]:
     header, body = rows[at], rows[at + 1 :]
     if _is_data(header, body):
         warn("the table has no header, so its columns are named by number")
-        return [f"column{i + 1}" for i in range(width)], at
+        return at, False, False
     if all(map(is_number, header)) and header not in (
         [str(n + i) for i in range(width)] for n in (0, 1)
     ):
         warn(f"took the first row ({listing(header, 3)}) for the header; if it is data, add one")
-    if len(header) == width - 1 and any(row[-1] for row in body):
-        header = ["", *header]  # R leaves out the corner above the row names
-    return (header + [""] * width)[:width], at + 1
+    # R leaves out the corner above the row names.
+    return at, True, len(header) == width - 1 and any(row[-1] for row in body)
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.cells import spread_over
 from trilode.model.arrays import Floats
 from trilode.model.data import Layout, decimals_of
@@ -51,6 +52,7 @@ def without_totals(data: xr.DataArray) -> xr.DataArray:
     return data
 
 
+@decision("totals")
 def _summaries(values: Floats, labels: list[str]) -> list[int]:
     """Find the slices along the first axis that sum up the others."""
     count = len(labels)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from trilode.io.read_plan import decision
 from trilode.io.reading import FeatureBins
 from trilode.io.tables import side_columns
 from trilode.io.tables.block import Block
@@ -35,6 +36,7 @@ from trilode.prepare.categories import Edges
 Coords = dict[str, tuple[tuple[str, ...], Array]]
 
 
+@decision("row names")
 def has_row_names(table: Table, kinds: Sequence[ColumnType]) -> bool:
     """Whether the first column names the rows."""
     if len(kinds) < 2 or not table.header[0] or table.index:
@@ -128,6 +130,7 @@ def matrix(
     return data if chosen else without_totals(data)
 
 
+@decision("naming column")
 def _naming_column(table: Table, kinds: Sequence[ColumnType], columns: list[int]) -> int | None:
     """Find a later column of distinct names, for a table whose first column has none."""
     texts = [i for i in columns if kinds[i] == "text" and is_identifier(table.header[i])]
@@ -140,6 +143,7 @@ def _naming_column(table: Table, kinds: Sequence[ColumnType], columns: list[int]
     return next(distinct, None) if len(columns) > 1 else None
 
 
+@decision("side columns")
 def _side_columns(
     table: Table,
     kinds: Sequence[ColumnType],
