@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen
 
-.PHONY: demo test docs wheel lint format clean
+.PHONY: demo test docs wheel lowest lint format clean
 
 demo: $(UV)
 	$(RUN) --no-dev trilode demo -o demo --force
@@ -21,6 +21,14 @@ wheel: $(UV)
 	$(UV) venv --quiet --no-project dist/env
 	$(UV) pip install --quiet --python dist/env dist/*.whl
 	cd dist && env/bin/trilode demo -o demo
+
+# The same on the lowest version that pyproject.toml allows of each dependency.
+lowest: $(UV)
+	rm -rf dist/lowest
+	$(UV) venv --quiet --no-project dist/lowest
+	$(UV) pip install --quiet --python dist/lowest --resolution lowest-direct \
+		--reinstall-package trilode -r pyproject.toml .
+	cd dist/lowest && bin/trilode demo -o demo
 
 lint: $(UV)
 	$(RUN) ruff check .

@@ -1,4 +1,4 @@
-"""The published methods on clean data, beside the stated times of their original programs."""
+"""The published methods on clean data."""
 
 import statistics
 import time
@@ -13,15 +13,13 @@ from harness import show_header, show_row
 
 SHAPE = (1000, 100, 10)
 BOUNDS = {"min_shape": [30, 5, 3], "max_shape": [50, 10, 5]}
-# Each with the CPU seconds of the original on like data, on a busy machine of the same kind.
 RUNS = [
     (
         "trigen",
         {"n_clusters": 12, "generations": 100, "population": 50, "mutation": 0.5, **BOUNDS},
-        17,
     ),
-    ("trimax", {"n_clusters": 12, "delta": 300, "threshold": 1.05}, 65),
-    ("tricluster", {"patterns": ["scaling"], "epsilon": 1e-6, "min_shape": [25, 5, 3]}, 2.5),
+    ("trimax", {"n_clusters": 12, "delta": 300, "threshold": 1.05}),
+    ("tricluster", {"patterns": ["scaling"], "epsilon": 1e-6, "min_shape": [25, 5, 3]}),
 ]
 
 
@@ -53,8 +51,8 @@ def timed(data: np.ndarray, method: str, settings: dict) -> tuple[float, Solutio
 
 
 def main() -> None:
-    show_header("Method", "Original s", "trilode s", "Times faster", "Recovery", "Relevance")
-    for method, settings, original in RUNS:
+    show_header("Method", "Seconds", "Recovery", "Relevance")
+    for method, settings in RUNS:
         trilode.mine(like_data(0)[0][:100], method, **settings)  # loads the kernels
         results = []
         for seed in range(1, 6):
@@ -63,7 +61,7 @@ def main() -> None:
             summary = trilode.evaluate(found, truth=truth).summary
             results.append((seconds, summary["recovery"], summary["relevance"] or 0))
         seconds, *scores = map(statistics.fmean, zip(*results, strict=True))
-        show_row([method, original, seconds, original / seconds, *scores])
+        show_row([method, seconds, *scores])
     print()
     show_header("54,675 x 4 x 6, no settings", "s", "Clusters")
     sizes = {"rows": [100, 200], "columns": [3, 4], "contexts": [4, 6]}

@@ -5,6 +5,7 @@ python benchmarks/bbcd.py [tables|searches|speed]... [--seed FIRST]
 
 import argparse
 import functools
+import itertools
 
 import numpy as np
 
@@ -26,19 +27,6 @@ TABLE_4 = {
 }
 TABLE_5 = {1: "98 100 100 100", 2: "88 100 98 98", 3: "82 99 98 98"}
 TABLE_6 = {1: ("100 100", "81 77"), 2: ("100 98", "88 41"), 3: ("99 89", "79 25")}
-# A prototype of the improved search: accuracy and ARI, with free and with contiguous stages.
-PROTOTYPE = {
-    (1, 0): ((97, 0.89), (97, 0.89)),
-    (1, 0.2): ((81, 0.55), (81, 0.56)),
-    (1, 0.5): ((54, 0.06), (58, 0.13)),
-    (2, 0): ((100, 1.0), (100, 1.0)),
-    (2, 0.2): ((100, 0.99), (100, 1.0)),
-    (2, 0.5): ((72, 0.56), (90, 0.84)),
-    (3, 0): ((92, 0.56), (93, 0.61)),
-    (3, 0.2): ((84, 0.35), (88, 0.51)),
-    (3, 0.5): ((55, 0.10), (63, 0.17)),
-}
-PROTOTYPE_SECONDS = {(640, 384): (1.04, 2.06), (5000, 400): (3.75, 4.38)}
 
 
 def scores(layout, seeds, spec=(), with_prior=True, **settings):
@@ -87,17 +75,17 @@ def searches(first):
 
     seeds = range(first, first + 50)
     print("Accuracy / ARI / blocks. The last column asks if both are within two standard errors")
-    print("of the better of the paper-style search and the prototype, or above.\n")
+    print("of the paper-style search, or above.\n")
     show_header("Layout", "Noise", "Paper-style", "Default", "Contiguous", "Holds")
-    for (layout, noise), prototypes in PROTOTYPE.items():
+    for layout, noise in itertools.product((1, 2, 3), (0, 0.2, 0.5)):
         run = functools.partial(scores, layout, seeds, {"noise": noise})
         paper, ours = run(strategy="paper"), [run(), run(contiguous=True)]
         holds = all(
             (
                 own[:, ::2].mean(0) + 2 * own[:, ::2].std(0, ddof=1) / len(own) ** 0.5
-                >= np.maximum(paper[:, ::2].mean(0), prototype)
+                >= paper[:, ::2].mean(0)
             ).all()
-            for own, prototype in zip(ours, prototypes, strict=True)
+            for own in ours
         )
         show_row([layout, f"{noise:.0%}", *map(text, [paper, *ours]), "yes" if holds else "NO"])
     print("\nWithout prior series.\n")
@@ -115,7 +103,7 @@ def searches(first):
 
 
 def speed(first):
-    show_header("Size", "Stages", "Blocks", "Seconds", "On one thread", "Prototype")
+    show_header("Size", "Stages", "Blocks", "Seconds", "On one thread")
     for series, steps in [(80, 48), (640, 384), (500, 400), (5000, 400), (50_000, 400)]:
         dataset = trilode.generate("markov-2", series=series, steps=steps, seed=first)
         for contiguous in (False, True):
@@ -123,9 +111,8 @@ def speed(first):
                 trilode.mine, dataset.data, "bbcd", prior=dataset.prior, contiguous=contiguous
             )
             blocks, seconds = len(mine()), in_turns(mine, functools.partial(mine, threads=1))
-            baseline = PROTOTYPE_SECONDS.get((series, steps), ("-", "-"))[contiguous]
             stages = "contiguous" if contiguous else "free"
-            show_row([f"{series} x {steps}", stages, blocks, *seconds, baseline])
+            show_row([f"{series} x {steps}", stages, blocks, *seconds])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,11 +11,12 @@ import trilode
 from trilode.estimators import Grouper, Miner
 from trilode.generators.registry import GENERATORS, dataset_class
 from trilode.studies.results import Results
+from trilode.studies.run_table import RunTable
 
 PAGE = Path(__file__).with_name("api.md")
 # trilode's packages call these on each other. They are no promise to users.
 INTERNAL = {
-    *("blocks", "check_fits", "data_record", "on", "sections", "tables", "with_own"),
+    *("blocks", "check_fits", "data_record", "extend", "is_row_groups", "on", "sections", "tables"),
     *("free_values", "has_factors", "ordered_axis", "ranking_records", "varying_axes"),
 }
 
@@ -30,8 +32,19 @@ def call(name, function):
     return f"{name}{signature.replace(parameters=plain, return_annotation=signature.empty)}"
 
 
+def as_markdown(docstring):
+    """Turn the sections Parameters and Examples into a list and a block of code."""
+    text, _, example = docstring.partition("\nExamples\n--------\n")
+    text, _, parameters = text.partition("\nParameters\n----------\n")
+    pairs = re.findall(r"(?m)^(\S.*)\n((?: .*\n?)+)", parameters)
+    listed = "\n".join(f"- `{name}`: {' '.join(meaning.split())}" for name, meaning in pairs)
+    example = example and "```pycon\n" + re.sub(r"  # doctest:.*", "", example) + "\n```"
+    return "\n\n".join(filter(None, [text.strip(), listed, example]))
+
+
 def members(owner):
-    for name, member in vars(owner).items():
+    inherited = vars(RunTable) if owner is Results else {}
+    for name, member in {**inherited, **vars(owner)}.items():
         member = getattr(member, "__func__", member)
         is_property = isinstance(member, property | functools.cached_property)
         if name[0] != "_" and name not in INTERNAL and (is_property or inspect.isfunction(member)):
@@ -42,15 +55,13 @@ def members(owner):
 
 def entry(name, thing):
     if inspect.isfunction(thing):
-        return f"### {name}\n\n`{call(name, thing)}`\n\n{inspect.getdoc(thing)}"
+        return f"### {name}\n\n`{call(name, thing)}`\n\n{as_markdown(inspect.getdoc(thing))}"
     listed = "" if issubclass(thing, BaseModel) else "\n".join(members(thing))
     return "\n\n".join(filter(None, [f"### {name}", inspect.cleandoc(thing.__doc__ or ""), listed]))
 
 
 def estimator(name):
-    summary, *settings = filter(None, getattr(trilode.miners, name).__doc__.split("\n"))
-    listed = ("- `{}`: {}".format(*line.split(": ", 1)) for line in settings if ": " in line)
-    return f"### miners.{name}\n\n{summary}\n\n" + "\n".join(listed)
+    return f"### miners.{name}\n\n{as_markdown(getattr(trilode.miners, name).__doc__)}"
 
 
 def page():
@@ -64,6 +75,9 @@ def page():
             entry("Miner", Miner),
             entry("Grouper", Grouper),
             *map(estimator, trilode.miners.__all__),
+        ],
+        "Plain scores": [
+            entry(f"scores.{n}", getattr(trilode.scores, n)) for n in trilode.scores.__all__
         ],
         "Figures": [entry(f"plots.{n}", getattr(trilode.plots, n)) for n in trilode.plots.__all__],
     }

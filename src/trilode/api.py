@@ -152,7 +152,7 @@ def write(what: Any, path: PathLike, *, force: bool = False) -> None:
     """
     path = expand_home(path)
     if isinstance(what, Dataset):
-        if path.name.lower().endswith(tuple(formats.DATA_ENDINGS)):
+        if path.name.lower().endswith(tuple(formats.written_endings())):
             raise TrilodeError(f"a Dataset goes to a folder; for {path.name} write dataset.data")
         what.write(path, force=force)
         return

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator, BiclusterMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from trilode.io.reading import ReadOptions
 from trilode.miners import registry
 from trilode.model.arrays import Indices, Mask
+from trilode.model.data import check_cells
+from trilode.model.errors import TrilodeError
 from trilode.workflow import mining
 
 if TYPE_CHECKING:
@@ -57,6 +59,7 @@ class Miner(_Parameters):
     """
 
     method: ClassVar[str]
+    _least_shape: ClassVar[tuple[int, int]] = 1, 1
 
     n_clusters: int | None = None
     min_shape: Sequence[int] | None = None
@@ -68,9 +71,32 @@ class Miner(_Parameters):
         seed = settings.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
-        self.solution_ = mining.mine(X, self.method, settings | {"seed": int(seed)})[0]
+        self.solution_ = mining.mine(self._checked(X), self.method, settings | {"seed": int(seed)})[
+            0
+        ]
         self.n_features_in_ = self.solution_.shape[1]
         return self
+
+    def _checked(self, data: Any) -> Any:
+        """Check a bare array as scikit-learn does. Labelled data and files go to the readers."""
+        if hasattr(data, "toarray"):
+            check_cells(data.shape)
+            data = data.toarray()
+        if type(data) is not np.ndarray:
+            return data
+        rows, columns = self._least_shape
+        try:
+            return check_array(
+                data,
+                dtype=None,
+                allow_nd=True,
+                ensure_all_finite=False,
+                ensure_min_samples=rows,
+                ensure_min_features=columns,
+                estimator=self,
+            )
+        except ValueError as error:
+            raise TrilodeError(str(error)) from None
 
     @property
     def rows_(self) -> Mask:
@@ -90,7 +116,7 @@ class Miner(_Parameters):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.input_tags.three_d_array = True
         return tags
 
@@ -104,7 +130,7 @@ class Grouper(Miner):
 
     def predict(self, X: Any) -> Indices:  # noqa: N803
         check_is_fitted(self)
-        return mining.predict(self.solution_, X, ReadOptions())
+        return mining.predict(self.solution_, self._checked(X), ReadOptions())
 
     def fit_predict(self, X: Any, y: Any = None) -> Indices:  # noqa: N803
         return self.fit(X).labels_
@@ -138,18 +164,27 @@ class CPC(Grouper):
     method = "cpc"
 
     min_support: float | None = None
-    max_patterns: int = 30000
+    max_patterns: int = 30_000
     starts: int = 8
     refine: bool = True
     normalise: bool | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
-        self._by_position = isinstance(X, np.ndarray | list)
-        return super().fit(X)
+        self._by_position = isinstance(X, np.ndarray | list) or hasattr(X, "toarray")
+        super().fit(X)
+        if self._by_position:  # Some of its columns may have been set aside as ids.
+            self.n_features_in_ = np.shape(X)[1]
+        return self
 
     def predict(self, X: Any) -> Indices:  # noqa: N803
         """After a fit to a bare array, a DataFrame's columns are taken in their order."""
         check_is_fitted(self)
+        is_matrix = self._by_position and isinstance(X, np.ndarray) and X.ndim == 2
+        if is_matrix and X.shape[1] != self.n_features_in_:
+            raise TrilodeError(
+                f"X has {X.shape[1]} features, but CPC is expecting "
+                f"{self.n_features_in_} features as input"
+            )
         return super().predict(X.to_numpy() if self._by_position and hasattr(X, "columns") else X)
 
 
@@ -163,6 +198,7 @@ class Lode(Miner):
 
 class TriGen(Miner):
     method = "trigen"
+    _least_shape = 2, 2
 
     fitness: str = "msl"
     max_shape: Sequence[int] | None = None
@@ -180,6 +216,7 @@ class TriGen(Miner):
 
 class OPTricluster(Miner):
     method = "optricluster"
+    _least_shape = 1, 2
 
     delta: float | None = None
     kinds: Words = ("conserved", "divergent", "constant")
@@ -195,6 +232,7 @@ class Trimax(Miner):
 
 class TriCluster(Miner):
     method = "tricluster"
+    _least_shape = 1, 2
 
     patterns: Words = ("scaling", "shifting")
     epsilon: float | None = None

@@ -184,3 +184,11 @@ def test_a_spec_names_its_background_as_it_was_uploaded(uploaded):
     path = exports.spec(made, uploaded, uploaded.uploads)
     assert tomllib.loads(path.read_text())["background"]["samples"] == "sheet.csv"
     np.testing.assert_array_equal(trilode.generate(path).data, made.data)
+
+
+def test_the_app_mines_behind_the_memory_guard(monkeypatch):
+    source = ActiveData.generated(SMALL, None)
+    monkeypatch.setattr("trilode.model.data._SURELY_FITS", 0)
+    monkeypatch.setattr("trilode.model.data.free_bytes", lambda: 1000)
+    with pytest.raises(MemoryError, match="random on 30 x 8 x 4 cells needs"):
+        ActiveSolution.mined(source, "random", {})

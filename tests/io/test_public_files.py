@@ -36,7 +36,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::trilode.TrilodeWarning")
         ("other/COVID19_data.npy", [438, 6, 11]),
         ("other/IL2_Response_Tensor.npy --select axis1=0", [13, 12, 8]),
         ("series/mvad.csv", [712, 72]),
-        ("series/norway_fields_monthly.csv axes='field,year+month", [127, 3, 644]),
+        ("series/norway_fields_monthly.csv --axes field,year+month", [127, 3, 644]),
         ("uci/mushroom.csv --ignore class", [8124, 22]),
         ("uci/breast_cancer_wisconsin.csv", [699, 9]),
         ("uci/promoter.csv --ignore class", [106, 57]),

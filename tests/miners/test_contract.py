@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.metrics import consensus_score
+from sklearn.utils.estimator_checks import check_estimator
 
 import trilode
 from trilode.miners.registry import METHODS, method_class
@@ -106,3 +107,35 @@ def test_values_that_would_overflow_are_refused(method, value):
     values[0, 0, :2] = np.nan, value
     with pytest.raises(trilode.TrilodeError, match=f"{method} takes values up to"):
         trilode.mine(values, method)
+
+
+class Thresholded(trilode.miners.OAC):
+    """OAC takes only zeros and ones, and scikit-learn's checks bring other numbers."""
+
+    def fit(self, X, y=None):  # noqa: N803
+        values = np.asarray(self._checked(X))
+        return super().fit(values > 0.5 if values.dtype.kind in "iuf" else values)
+
+
+def cannot_apply(estimator):
+    if isinstance(estimator, trilode.miners.BBCD):
+        return {"check_n_features_in_after_fitting": "New series may have any length."}
+    if isinstance(estimator, trilode.miners.CPC):
+        return {}
+    return {
+        "check_dtype_object": "Cells may be text, so a wrong one is a ValueError, not a TypeError."
+    }
+
+
+@pytest.mark.filterwarnings(
+    "ignore::trilode.TrilodeWarning", "ignore::sklearn.exceptions.SkipTestWarning"
+)
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_an_estimator_passes_scikit_learns_checks(estimator):
+    made = Thresholded() if estimator is trilode.miners.OAC else estimator()
+    if estimator is trilode.miners.TriGen:
+        made.set_params(generations=3)
+    results = check_estimator(made, expected_failed_checks=cannot_apply(made))
+    assert {one["check_name"] for one in results if one["status"] == "xfail"} == set(
+        cannot_apply(made)
+    )

@@ -218,14 +218,14 @@ def test_the_commands_mine_explain_and_score(class_names, tmp_path):
 @pytest.mark.parametrize(
     ("name", "count", "least"),
     [
-        ("mushroom", 2, 0.861),
+        ("mushroom", 2, 0.874),
         ("spect", 2, 0.65),
-        ("splice", 3, 0.895),
+        ("splice", 3, 0.939),
         ("promoter", 2, 0.918),
         ("votes", 2, 0.861),
-        ("zoo", 7, 0.776),
+        ("zoo", 7, 0.889),
         ("soybean_small", 4, 0.98),
-        ("breast_cancer_wisconsin", 2, 0.94),
+        ("breast_cancer_wisconsin", 2, 0.954),
     ],
 )
 def test_public_tables_from_their_files(name, count, least, public_data):

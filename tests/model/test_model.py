@@ -5,6 +5,9 @@ import xarray as xr
 
 import trilode
 from trilode import Cluster, Pattern
+from trilode.io import stores
+from trilode.io.reading import ReadOptions
+from trilode.model.cell_source import is_in_memory
 
 
 def test_there_are_24_triples_10_for_symbols_and_11_pairs():
@@ -67,3 +70,11 @@ def test_text_becomes_codes_in_natural_order():
 def test_what_is_not_data_is_refused(given, message):
     with pytest.raises(trilode.TrilodeError, match=message):
         trilode.read(given)
+
+
+@pytest.mark.parametrize("name", ["data.zarr", "data.nc"])
+def test_loaded_values_are_told_from_stored_ones(name, tmp_path):
+    trilode.write(np.ones((4, 3, 2)), tmp_path / name)
+    with stores.opened(tmp_path / name, ReadOptions()) as data:
+        assert not any(map(is_in_memory, [data, data[1:], data.chunk()]))
+        assert all(map(is_in_memory, [data.load(), data[1:], data.T, data.copy()]))

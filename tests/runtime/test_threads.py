@@ -1,9 +1,10 @@
 import threading
+from contextvars import ContextVar
 
 import pytest
 
 import trilode
-from trilode.runtime.threads import in_parallel
+from trilode.runtime.threads import in_parallel, report_progress
 
 
 def test_results_keep_their_order_and_the_thread_limit_holds():
@@ -25,3 +26,16 @@ def test_a_watcher_hears_each_step_and_can_cancel_the_rest():
         list(in_parallel(started.append, range(1000), "test"))
     assert heard == [("test", done, 1000) for done in (1, 2, 3)]
     assert len(started) < 10
+
+
+def test_the_workers_share_the_callers_context_but_report_no_progress():
+    owner, heard = ContextVar("owner"), []
+    owner.set("this job")
+
+    def work(_):
+        report_progress("inner", 0, 1)
+        return owner.get(None)
+
+    with trilode.running(threads=2, progress=lambda task, *_: heard.append(task)):
+        assert set(in_parallel(work, range(9), "outer")) == {"this job"}
+    assert set(heard) == {"outer"}

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 import trilode
@@ -95,3 +98,20 @@ def test_a_mistake_is_named_before_anything_runs(line, words, tmp_path):
     assert result.err.startswith(f"error: {study}: ")
     assert words in result.err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("file", ["metrics/agreement.py", "miners/closed.py", "generators/spec.py"])
+def test_an_edit_anywhere_in_trilode_changes_every_runs_key(file, tmp_path, monkeypatch):
+    ignore = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(Path(trilode.__file__).parent, tmp_path / "trilode", ignore=ignore)
+
+    def keys():
+        study = {"data": "demo", "methods": ["tricluster", lambda data: []], "seeds": 1}
+        return {run.key for run in plan(study, {}).runs}
+
+    before = keys()
+    monkeypatch.setattr("trilode.studies.plan.__file__", str(copy / "studies/plan.py"))
+    assert keys() == before
+    with (copy / file).open("a") as source:
+        source.write("# an edit\n")
+    assert keys().isdisjoint(before)

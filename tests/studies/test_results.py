@@ -1,11 +1,15 @@
 """Leaderboards and curves, from records that are made up."""
 
+import base64
 import math
+import re
 
 import numpy as np
 import pytest
 from scipy import stats
 
+import trilode
+from trilode.model.pattern import SIGNED_FAMILIES
 from trilode.studies import Results
 from trilode.studies.plan import plan
 from trilode.studies.record import Record
@@ -54,7 +58,7 @@ def test_a_failure_counts_as_the_worst_and_unsuitable_data_not_at_all(score):
     assert board["recovery"].tolist() == pytest.approx([0.8, 0.4])
     assert board["clustering_error"].tolist() == pytest.approx([0.2, 0.6])
     assert board[["data_sets", "failed"]].to_numpy().tolist() == [[1, 0], [2, 4]]
-    assert by_data(results.sections[0]).rows[0] == ["demo", "\N{EN DASH}", "timeout"]
+    assert by_data(results.sections[0]).rows()[0] == ["demo", "\N{EN DASH}", "timeout"]
 
 
 def test_finding_nothing_has_no_relevance_to_its_credit():
@@ -92,3 +96,13 @@ def test_a_study_with_no_score_still_has_its_report(status, tmp_path):
     data = {"preset": "demo", "sweep": {"shape": [[500, 50, 10], [900, 50, 10]]}}
     results = results_of(lambda run: Record(status, "the reason"), data=data, seeds=1)
     assert "the reason" in results.write(tmp_path)[-1].read_text()
+
+
+def test_families_with_no_letter_code_are_in_the_figure_of_patterns(tmp_path):
+    data = ["modules", "shift-scale", "reversible-orders", "demo"]
+    results = trilode.benchmark(out=tmp_path, data=data, methods="random", seeds=1)
+    assert {*SIGNED_FAMILIES, "AAA"} <= set(results.patterns)
+    assert results.patterns.loc["random", "module"] == results.table["recovery_module"][0]
+    page = (tmp_path / "report.html").read_text("utf-8").partition("Recovery by pattern")[2]
+    figure = base64.b64decode(re.search(r'base64,([^"]+)', page)[1]).decode()
+    assert all(f">{name}<" in figure for name in SIGNED_FAMILIES)

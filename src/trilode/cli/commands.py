@@ -127,7 +127,7 @@ def mine(
 ) -> None:
     """Find clusters in data."""
     from trilode.cli import tables
-    from trilode.io.formats import SOLUTION_ENDINGS, check_ending
+    from trilode.io.formats import check_ending, solution_endings
     from trilode.io.outputs import check_free
     from trilode.model.details import count_in_words
     from trilode.tasks import task_of
@@ -136,7 +136,7 @@ def mine(
     # Everything that can be refused is refused before the slow steps.
     chosen = reading | parse_settings(settings, seed)
     inputs = [data, *side_files(chosen), *map(chosen.get, configure(method, chosen)[0].inputs)]
-    check_ending(out, SOLUTION_ENDINGS)
+    check_ending(out, solution_endings())
     check_free([out], force=force, inputs=inputs)
     with trilode.running(threads=threads):
         found = trilode.mine(data, method, **chosen)

@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from trilode.io.files import ending_of
 from trilode.model.blocks import Blocks
@@ -59,14 +59,14 @@ def read_endings(*contents: Content) -> list[str]:
     return [ending for one in FORMATS.values() if one.content in contents for ending in one.endings]
 
 
-def written_endings(*contents: Content) -> list[str]:
+def written_endings(contents: Sequence[Content] = get_args(Content)) -> list[str]:
     formats = [one for one in FORMATS.values() if one.writer and one.content in contents]
     gzipped = [f"{one.endings[0]}.gz" for one in formats if one.content == "text"]
     return [*(one.endings[0] for one in formats), *gzipped]
 
 
-DATA_ENDINGS = written_endings("array", *TABLES)
-SOLUTION_ENDINGS = [".json", *written_endings(*TABLES)]
+def solution_endings() -> list[str]:
+    return [".json", *written_endings(TABLES)]
 
 
 def call(function: str | None, *arguments: object) -> Any:
@@ -76,7 +76,7 @@ def call(function: str | None, *arguments: object) -> Any:
 
 def write_data(path: Path, blocks: Blocks, *, wide: bool = False) -> None:
     """Write data by the path's ending. A table has a row for each cell, unless it is `wide`."""
-    check_ending(path, DATA_ENDINGS)
+    check_ending(path, written_endings())
     if (format := format_of(path)).content == "array":
         call(format.writer, path, blocks)
     else:

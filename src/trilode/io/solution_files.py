@@ -4,7 +4,7 @@ from pathlib import Path
 
 from trilode.io import solution_json
 from trilode.io.files import read_json
-from trilode.io.formats import SOLUTION_ENDINGS, check_ending
+from trilode.io.formats import check_ending, solution_endings
 from trilode.io.gtric import read_truth
 from trilode.model.errors import TrilodeError, about
 from trilode.model.solution import Solution
@@ -26,7 +26,7 @@ def read_solution(path: Path) -> Solution:
 
 def write_solution(path: Path, solution: Solution) -> None:
     """JSON keeps everything; a table lists the members."""
-    if check_ending(path, SOLUTION_ENDINGS) == ".json":
+    if check_ending(path, solution_endings()) == ".json":
         solution_json.write(path, solution)
     else:
         from trilode.io.members import members

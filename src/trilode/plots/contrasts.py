@@ -17,7 +17,24 @@ _MOST_CLUSTERS = 12
 def patterns(
     solution: Solution, cluster: int | None = None, *, most: int = 3, ax: Axes | None = None
 ) -> Axes:
-    """The first `most` patterns of each group, or of one: how common each is inside and outside."""
+    """Show how common each contrast pattern is inside its group and outside.
+
+    Parameters
+    ----------
+    solution
+        A solution of cpc.
+    cluster
+        The number of one group; by default the first twelve are shown.
+    most
+        How many patterns of each group to show.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> found = trilode.mine(trilode.generate("categorical", seed=1).data, "cpc")
+    >>> ax = trilode.plots.patterns(found)
+    """
     if not len(solution):
         return style.blank(ax, "No clusters")
     numbers = range(min(len(solution), _MOST_CLUSTERS)) if cluster is None else [cluster]

@@ -22,9 +22,18 @@ _TRACED = {"score": "log marginal likelihood", "mincombo": "mincombo"}
 
 
 def checkerboard(solution: Solution, *, ax: Axes | None = None) -> Axes:
-    """Groups of series down, and time across. Blocks of one process have one number and colour.
+    """Draw groups of series down and time across, with a number and colour for each process.
 
-    It takes a solution of bbcd, or the truth of Markov data.
+    Parameters
+    ----------
+    solution
+        A solution of bbcd, or the truth of Markov data.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.checkerboard(trilode.generate("markov-2", seed=1).truth)
     """
     if not len(solution):
         return style.blank(ax, "No clusters")
@@ -78,7 +87,21 @@ def _colours(solution: Solution, processes: Indices) -> Floats:
 
 
 def transitions(solution: Solution, cluster: int = 0, *, ax: Axes | None = None) -> Axes:
-    """A block's chance of each next state. A state that it never shows is grey."""
+    """Draw a block's chance of each next state. A state that it never shows is grey.
+
+    Parameters
+    ----------
+    solution
+        A solution of bbcd, or the truth of Markov data.
+    cluster
+        The number of a cluster, from 0.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.transitions(trilode.generate("markov-2", seed=1).truth)
+    """
     block, shared = BlockDetails.of(cluster_of(solution, cluster)), DynamicsDetails.of(solution)
     try:
         matrix = np.array(block.transitions or np.array(shared.processes)[block.process], float)
@@ -118,7 +141,22 @@ def _name_states(ax: Axes, states: list[str], order: int) -> None:
 
 
 def trace(solution: Solution, y: str = "score", *, ax: Axes | None = None) -> Axes:
-    """bbcd's search, step by step: its score, groups, stages or, in the paper's, mincombo."""
+    """Draw bbcd's search, step by step.
+
+    Parameters
+    ----------
+    solution
+        A solution of bbcd.
+    y
+        One of score, groups, stages and, for the paper's search, mincombo.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("markov-2", seed=1)
+    >>> ax = trilode.plots.trace(trilode.mine(dataset.data, "bbcd"))
+    """
     steps = DynamicsDetails.of(solution).trace
     if not any(s.get(y) is not None for s in steps):
         raise style.NothingToDrawError(f"this solution has no trace of its {y}")

@@ -110,7 +110,23 @@ def _colours(names: list[str]) -> list[tuple[str, str]]:
 def histogram(
     data: Any, feature: str | int, *, classes: Any = "label", ax: Axes | None = None
 ) -> Axes:
-    """One feature's values in each class. `classes` names a column, or gives each row's label."""
+    """Draw one feature's values in each class.
+
+    Parameters
+    ----------
+    data
+        Samples x features, as `trilode.read` takes them, or a biomarker data set.
+    feature
+        A feature's name or position.
+    classes
+        The name of a column of classes, or each row's label.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.histogram(trilode.generate("biomarkers", seed=1), 0)
+    """
     table = _Table.of(data, [feature])
     (labels, names), (values, (name,)) = table.classes(classes), table.columns(table.features)
     keyed, seen = _colours(names), ~np.isnan(values[:, 0])
@@ -130,10 +146,25 @@ def histogram(
 def distributions(
     data: Any, features: FeatureNames = None, *, classes: Any = "label", ax: Axes | None = None
 ) -> Axes:
-    """Several features side by side, standardised, with a box for each class.
+    """Draw several features side by side, standardised, with a box for each class.
 
-    By default they are a biomarker data set's first markers, or else the features that differ
-    most between the classes. A box holds half of a class, and its whiskers 90%.
+    A box holds half of a class, and its whiskers 90%.
+
+    Parameters
+    ----------
+    data
+        Samples x features, as `trilode.read` takes them, or a biomarker data set.
+    features
+        Names or positions. By default they are a biomarker data set's first markers, or else
+        the features that differ most between the classes.
+    classes
+        The name of a column of classes, or each row's label.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.distributions(trilode.generate("biomarkers", seed=1))
     """
     table = _Table.of(data, features)
     labels, names = table.classes(classes)
@@ -170,9 +201,26 @@ def correlations(
     method: str = "pearson",
     ax: Axes | None = None,
 ) -> Axes:
-    """The correlation of each pair of features, over all samples or `within` one class.
+    """Draw the correlation of each pair of features.
 
-    By default the features are a biomarker data set's markers, or else the first 200.
+    Parameters
+    ----------
+    data
+        Samples x features, as `trilode.read` takes them, or a biomarker data set.
+    features
+        Names or positions; by default a biomarker data set's markers, or else the first 200.
+    within
+        One class; by default all samples count.
+    classes
+        The name of a column of classes, or each row's label.
+    method
+        One of pearson, spearman and kendall.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.correlations(trilode.generate("biomarkers", seed=1))
     """
     import pandas as pd
 

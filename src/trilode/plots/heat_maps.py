@@ -41,11 +41,30 @@ def heatmap(
     sort: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """The cells of one cluster, context by context. `sort` puts similar rows together.
+    """Draw the cells of one cluster, context by context.
 
-    `by` names the axis that gives the panels: the third, unless it is the longer and has over 12.
     The colours span the usual values of all the data, so that a flat cluster looks flat. A cluster
     that is too large to draw is thinned evenly, and the axes say by how much.
+
+    Parameters
+    ----------
+    solution
+        A solution or a truth.
+    data
+        The data that was mined, or its file.
+    cluster
+        The number of a cluster, from 0.
+    by
+        The axis that gives the panels: the third, unless it is the longer and has over 12.
+    sort
+        Whether to put similar rows together.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> ax = trilode.plots.heatmap(dataset.truth, dataset.data)
     """
     chosen, mined = cluster_of(solution, cluster), PlotData.of(solution, data)
     roles = _roles(chosen, mined, by)

@@ -21,10 +21,23 @@ _HELD = LinearSegmentedColormap.from_list("held", [style.PALE, style.BLUE])
 
 
 def locations(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None = None) -> Axes:
-    """The members of the first `most` clusters along each axis.
+    """Draw the members of the clusters along each axis.
 
     Rows and columns that are in none of them are left out, and the rest are arranged to keep each
     cluster together. Contexts stay in their order.
+
+    Parameters
+    ----------
+    solution
+        A solution or a truth.
+    most
+        How many clusters to show.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.locations(trilode.generate("demo", seed=1).truth)
     """
     clusters = solution.clusters[:most]
     if not clusters:
@@ -72,7 +85,21 @@ def shared_cells(solution: Solution, most: int = MOST_CLUSTERS) -> Floats:
 
 
 def overlaps(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None = None) -> Axes:
-    """For the first `most` clusters, the share of each one's cells that lie in each other one."""
+    """Draw the share of each cluster's cells that lie in each other cluster.
+
+    Parameters
+    ----------
+    solution
+        A solution or a truth.
+    most
+        How many clusters to show.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.overlaps(trilode.generate("demo", seed=1).truth)
+    """
     if not len(solution):
         return style.blank(ax, "No clusters")
     shares = shared_cells(solution, most)
@@ -97,9 +124,21 @@ def overlaps(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None =
 
 
 def matches(scores: Scores, *, ax: Axes | None = None) -> Axes:
-    """Each planted cluster with its best match, best first: the cells in both, missed and extra.
+    """Draw each planted cluster with its best match: the cells in both, missed and extra.
 
-    The part in both is their Jaccard index. `scores` comes from `evaluate` with a truth.
+    The part in both is their Jaccard index, and the best match comes first.
+
+    Parameters
+    ----------
+    scores
+        The result of `trilode.evaluate` with a truth.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> ax = trilode.plots.matches(trilode.evaluate(dataset.truth, truth=dataset))
     """
     planted = sorted(scores.planted_records, key=lambda record: -record["jaccard"])
     if not planted:

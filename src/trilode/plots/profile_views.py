@@ -30,10 +30,26 @@ def views_of(n_axes: int) -> dict[str, tuple[int, int, int]]:
 def profiles(
     solution: Solution, data: Any, cluster: int = 0, *, view: str = "tgc", ax: Axes | None = None
 ) -> Axes:
-    """One cluster as lines. The letters of `view` name the x axis, the lines and the panels.
+    """Draw one cluster as lines. A few get a colour each, and many lie alike under their median.
 
-    They stand for genes, conditions and times: the first, second and third axis. Two axes are genes
-    and times. A few lines get a colour each; many are drawn alike, under their median.
+    Parameters
+    ----------
+    solution
+        A solution or a truth.
+    data
+        The data that was mined, or its file.
+    cluster
+        The number of a cluster, from 0.
+    view
+        Its letters name the x axis, the lines and the panels. They stand for genes, conditions
+        and times: the first, second and third axis. Two axes are genes and times.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> ax = trilode.plots.profiles(dataset.truth, dataset.data, view="gct")
     """
     chosen, mined = cluster_of(solution, cluster), PlotData.of(solution, data)
     if view not in (views := views_of(len(chosen.shape))):

@@ -20,9 +20,23 @@ _MOST_NAMED, _MOST_VECTORS = 200, 500
 def scatter(
     scores: Scores | Comparison, x: str = "grq", y: str = "bioq", *, ax: Axes | None = None
 ) -> Axes:
-    """One score of each cluster against another, beside what random clusters of its shape get.
+    """Draw one score of each cluster against another, beside what random clusters get.
 
-    The TRIQ paper has BIOQ against GRQ, and PEQ against SPQ (`x="spq", y="peq"`).
+    Parameters
+    ----------
+    scores
+        The result of `trilode.evaluate`.
+    x
+        The key of a score.
+    y
+        The key of another. The TRIQ paper has BIOQ against GRQ, and PEQ against SPQ.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> ax = trilode.plots.scatter(trilode.evaluate(dataset.truth, data=dataset), "spq", "peq")
     """
     solutions = scores.scores if isinstance(scores, Comparison) else {"cluster": scores}
     records = [record for one in solutions.values() for record in one.cluster_records]
@@ -52,7 +66,21 @@ def scatter(
 
 
 def experiments(compared: Comparison, *, ax: Axes | None = None) -> Axes:
-    """Each solution's mean TRIQ against its standard deviation. The top left is best."""
+    """Draw each solution's mean TRIQ against its standard deviation. The top left is best.
+
+    Parameters
+    ----------
+    compared
+        The result of `trilode.evaluate` for several solutions, with the data.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> both = {"truth": dataset.truth, "random": trilode.mine(dataset, "random")}
+    >>> ax = trilode.plots.experiments(trilode.evaluate(both, data=dataset))
+    """
     ax = style.axes(ax, 3.3, 2.7)
     keyed = []
     for place, (name, scores) in enumerate(compared.scores.items()):
@@ -67,7 +95,24 @@ def experiments(compared: Comparison, *, ax: Axes | None = None) -> Axes:
 
 
 def terms(scores: Scores, cluster: int = 0, *, most: int = 10, ax: Axes | None = None) -> Axes:
-    """A cluster's terms with the lowest p-values, and how many of its genes have each."""
+    """Draw a cluster's terms with the lowest p-values, and how many of its genes have each.
+
+    Parameters
+    ----------
+    scores
+        The result of `trilode.evaluate` with annotations.
+    cluster
+        The number of a cluster, from 0.
+    most
+        How many terms to show.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> scores = trilode.evaluate(found, data=data, annotations="sets.gmt")  # doctest: +SKIP
+    >>> ax = trilode.plots.terms(scores)  # doctest: +SKIP
+    """
     if not 0 <= cluster < len(scores.cluster_records):
         raise TrilodeError(f"no cluster {cluster}: there are {len(scores.cluster_records)}")
     record = scores.cluster_records[cluster]

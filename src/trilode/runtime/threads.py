@@ -20,7 +20,21 @@ _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 @contextmanager
 def running(*, threads: int | None = None, progress: Watcher | None = None) -> Iterator[None]:
-    """Limit the threads of, or follow, all work that starts inside this block."""
+    """Limit the threads of, or follow, all work that starts inside this block.
+
+    Parameters
+    ----------
+    threads
+        The most threads to use.
+    progress
+        A function of a task's name, its steps done and its steps in all. An exception that it
+        raises cancels the work.
+
+    Examples
+    --------
+    >>> with trilode.running(threads=1):
+    ...     dataset = trilode.generate("demo", seed=1)
+    """
     if threads is not None and threads < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
     limit = _limit.set(threads or _limit.get())

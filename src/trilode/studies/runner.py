@@ -29,12 +29,32 @@ def benchmark(
     force: bool = False,
     **changes: Any,
 ) -> Results:
-    """Run every method on every data set with every seed; see docs/studies.md.
+    """Run every method on every data set with every seed.
 
-    `study` is a built-in study's name, a TOML file or a table of keys, and `changes` replace its
-    keys, as in `methods=["lode", my_function]`. With `out`, each run is saved there as it ends, and
-    the same call later does only what is missing or has changed, or what `rerun` names: "failed"
-    or "all". Runs use the local cores, `jobs` at a time, or a Dask `client` or scheduler's address.
+    Parameters
+    ----------
+    study
+        A built-in study's name, a TOML file, or a table of keys.
+    out
+        A folder in which each run is saved as it ends. The same call later does only what is
+        missing or has changed.
+    client
+        A Dask client or a scheduler's address; by default the runs use the local cores.
+    jobs
+        How many runs the local cores take at a time.
+    rerun
+        Saved runs to repeat: "failed" or "all".
+    force
+        Whether to replace the results of another study in `out`.
+    **changes
+        Keys that replace the study's: `data`, `methods` (names or your own functions), `seeds`,
+        `time_limit`, `memory_limit`, `threads`, `score`, `name` and `description`.
+
+    Examples
+    --------
+    >>> results = trilode.benchmark(data="demo", methods="random", seeds=1)
+    >>> list(results.leaderboard.index)
+    ['random']
     """
     if not hasattr(os, "fork"):
         raise TrilodeError("studies need Linux or macOS; on Windows, use WSL")

@@ -5,15 +5,20 @@ import tomllib
 from importlib import resources
 from typing import Any
 
-from trilode.generators.registry import GENERATORS
+from trilode.generators.registry import GENERATORS, dataset_class
+
+
+def presets() -> dict[str, dict[str, Any]]:
+    """Give each preset's fields as written, where `base` names the preset that it changes."""
+    return {name: fields for kind in GENERATORS for name, fields in _of_kind(kind).items()}
 
 
 @functools.cache
-def presets() -> dict[str, dict[str, Any]]:
-    """Each preset's fields as written, where `base` names the preset that it changes."""
-    folder = resources.files(__name__)
-    return {
-        name: {"kind": kind, "name": name, **fields}
-        for kind in GENERATORS
-        for name, fields in tomllib.loads((folder / f"{kind}.toml").read_text("utf-8")).items()
-    }
+def _of_kind(kind: str) -> dict[str, dict[str, Any]]:
+    """A kind with no file has one preset, of its own name and with its defaults."""
+    file = resources.files(__name__) / f"{kind}.toml"
+    if file.is_file():
+        written = tomllib.loads(file.read_text("utf-8"))
+    else:
+        written = {kind: {"description": dataset_class(kind).spec_class.__doc__ or ""}}
+    return {name: {"kind": kind, "name": name, **fields} for name, fields in written.items()}

@@ -1,0 +1,56 @@
+"""What version 0.1.0 stored opens with the same values, scores and predictions."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+import trilode
+
+from released.record import DATA, FOLDER, record
+
+EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
+# A spec of another version says so, which is no fault.
+pytestmark = pytest.mark.filterwarnings("ignore:.*was written with:trilode.TrilodeWarning")
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_values_scores_and_predictions_are_the_same(name):
+    now = record(name)
+    assert now.keys() == EXPECTED[name].keys()
+    for key, then in EXPECTED[name].items():
+        if key == "summary":  # There may be more scores today.
+            assert {score: now[key][score] for score in then} == pytest.approx(then)
+        else:
+            assert now[key] == (pytest.approx(then) if isinstance(then, list) else then), key
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("planted", "patterns"),
+        ("symbolic", "patterns"),
+        ("markov", "dynamics"),
+        ("categorical", "groups"),
+        ("biomarkers", "features"),
+    ],
+)
+def test_a_solution_gets_its_kind_and_is_written_again_whole(name, kind, tmp_path):
+    for path in (FOLDER / name).glob("*.json"):
+        solution = trilode.read_solution(path)
+        trilode.write(solution, tmp_path / path.name)
+        then, now = (json.loads(p.read_text("utf-8")) for p in (path, tmp_path / path.name))
+        assert now == then | {"kind": kind}
+
+
+def test_a_study_continues_in_its_folder(tmp_path):
+    study = shutil.copytree(FOLDER / "study", tmp_path / "study")
+    then = pd.read_csv(study / "out/results.csv").query("method == 'random'")
+    saved = {path: path.read_bytes() for path in (study / "out/runs").glob("*.json")}
+    now = trilode.benchmark(study / "study.toml", study / "out", methods=["random"]).table
+    scores = ["seed", "recovery", "relevance", "clustering_error"]
+    assert now[scores].to_numpy() == pytest.approx(then[scores].to_numpy())
+    assert {path: path.read_bytes() for path in saved} == saved
+    for path in (study / "out/runs").glob("*.found.json"):
+        assert trilode.read_solution(path).shape == (150, 20, 6)
