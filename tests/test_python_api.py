@@ -65,7 +65,13 @@ def test_a_type_checker_rejects_mistakes_and_accepts_the_documented_uses(tmp_pat
     for name, code in programs.items():
         (tmp_path / f"use_{name}.py").write_text(code, "utf-8")
     # An example may use names that its page has only described.
-    relaxed = ("name-defined", "no-untyped-def", "no-untyped-call", "used-before-def")
+    relaxed = (
+        "name-defined",
+        "no-untyped-def",
+        "no-untyped-call",
+        "used-before-def",
+        "import-not-found",
+    )
     command = [sys.executable, "-m", "mypy", *tmp_path.iterdir()]
     command += [f"--disable-error-code={code}" for code in relaxed]
     said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False).stdout

@@ -122,7 +122,7 @@ class Miner(_Parameters):
 
 
 class Grouper(Miner):
-    """A miner that divides the rows: `labels_` holds each one's group, or -1 if it has none."""
+    """This miner divides the rows: `labels_` holds each one's group, or -1 if it has none."""
 
     @property
     def labels_(self) -> Indices:

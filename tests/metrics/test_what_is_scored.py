@@ -92,5 +92,7 @@ def test_cpc_refuses_another_number_of_unnamed_columns(kind, width):
     values = np.random.default_rng(0).integers(0, 3, (60, 7))
     model = trilode.miners.CPC(n_clusters=2).fit(kind(values[:, :6]))
     np.testing.assert_array_equal(model.predict(kind(values[:, :6])), model.labels_)
-    with pytest.raises(trilode.TrilodeError, match=r"6 were mined|no column '5'"):
+    with pytest.raises(
+        trilode.TrilodeError, match=r"expecting 6 features|6 were mined|no column '5'"
+    ):
         model.predict(kind(values[:, :width]))

@@ -18,7 +18,7 @@ def data_formats(source: ActiveData) -> Sequence[str]:
 
 
 def data(source: ActiveData, format: str, folder: Path) -> Path:
-    """One file, or an archive if the format has several."""
+    """Write one file, or an archive if the format has several."""
     inner = folder / "data"
     if source.dataset:
         source.dataset.write(inner, format)

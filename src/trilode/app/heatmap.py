@@ -19,7 +19,7 @@ _DISTINCT = "0072b2 e69f00 009e73 cc79a7 56b4e9 d55e00 f0e442 332288 882255 9999
 
 
 def figure(view: View, position: int = 0) -> dict[str, Any]:
-    """The slice at this position among the view's `slices`."""
+    """Draw the slice at this position among the view's `slices`."""
     cells = view.cells(view.slices[position : position + 1])
     named, shape = cells.with_shared_alphabet(), [cells.layout.shape[axis] for axis in view.plane]
     colours, values = (codes_as_numbers(c.read(slice(None))).reshape(shape) for c in (cells, named))
@@ -99,7 +99,7 @@ def _number_scale(low: float, high: float) -> dict[str, Any]:
 
 
 def _symbol_scale(layout: Layout) -> dict[str, Any]:
-    """A band of one colour for each symbol, and a legend if each colour means one symbol."""
+    """Give each symbol a band of one colour, with a legend if each colour means one symbol."""
     symbols, ordered = max(layout.alphabets, key=len), bool(layout.attrs.get("ordered"))
     count, colours = len(symbols), [f"#{code}" for code in _DISTINCT.split()]
     scale = _number_scale(-0.5, count - 0.5) | {"colorbar": _BAR | _ticks(symbols, 30)}

@@ -19,7 +19,7 @@ from trilode.model.errors import TrilodeError
 
 USUAL_PORT = 8765
 _PATIENCE = 60.0
-"""How many seconds a tab may be out of touch before its work is dropped."""
+"""A tab may be out of touch for so many seconds before its work is dropped."""
 _ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">
 <rect width="16" height="16" rx="3" fill="#14324a"/><path d="M3 3h7v4h3v6H6V9H3z" fill="#e69f00"/>
 </svg>"""

@@ -56,7 +56,7 @@ class Tab:
         self._listeners.append(if_replaced)
 
     def live(self, draw: Callable[[], None], of: Part | None = None) -> None:
-        """A part of a page that is drawn anew at each change."""
+        """Add a part of a page that is drawn anew at each change."""
 
         def redraw() -> None:
             with area.clear():
@@ -67,7 +67,7 @@ class Tab:
         redraw()
 
     def once(self, ready: Callable[[], bool]) -> ui.element:
-        """The place for a page that needs an earlier step. Until then, it points there."""
+        """Add the place for a page that needs an earlier step. Until then, it points there."""
 
         def draw() -> None:
             page.visible = ready()
@@ -87,14 +87,14 @@ class Tab:
         return page
 
     def starter(self, text: str, action: Callable[[], Awaitable[Any]], **look: Any) -> ui.button:
-        """A button that starts a job, and so waits while another runs."""
+        """Add a button that starts a job, and so waits while another runs."""
         made = button(text, action, **look)
         made.enabled = self._job is None
         self._starters = [*(other for other in self._starters if not other.is_deleted), made]
         return made
 
     def later(self, action: Callable[[], Coroutine[Any, Any, None]]) -> Callable[[], Any]:
-        """For a caller that cannot wait."""
+        """Wrap a coroutine for a caller that cannot wait."""
         return lambda: background_tasks.create(action(), context=self._client)
 
     def link(self, page: str, text: str, *, main: bool = False) -> None:
@@ -111,7 +111,9 @@ class Tab:
     async def run(
         self, title: str, work: Callable[[], Result], said: ui.element, *forms: Form
     ) -> Result | None:
-        """The result of `work`, or None if it fails or is cancelled. It replaces a running job.
+        """Give the result of `work`, or None if it fails or is cancelled.
+
+        It replaces a running job.
 
         Notes and errors go into `said`, and a setting's error also beside its field in `forms`.
         """
@@ -147,7 +149,7 @@ class Tab:
                 ui.download.file(path, path.name)
 
     def explain(self, error: Exception, forms: Sequence[Form], *, reveal: bool = False) -> str:
-        """An error in words, marking its field if the form has it."""
+        """Put an error in words, and mark its field if the form has it."""
         plain = self.workspace.plain
         if isinstance(error, SettingError):
             for form in forms:

@@ -13,12 +13,18 @@ from trilode.model.data import Layout, codes_as_numbers, is_missing, range_of
 from trilode.model.solution import plain_labels
 
 MOST_SHOWN = (200, 100)
-"""Rows and columns. Of more, evenly spaced ones are drawn."""
+"""So many rows and columns are drawn at most, evenly spaced.
+
+Of more, evenly spaced ones are drawn.
+"""
 
 
 @dataclass(frozen=True)
 class View:
-    """A cluster, or all the data, cut along `axis`. `around` adds other rows and columns."""
+    """A view cuts a cluster, or all the data, along `axis`.
+
+    `around` adds other rows and columns.
+    """
 
     data: xr.DataArray
     cluster: Cluster | None = None
@@ -31,7 +37,7 @@ class View:
 
     @property
     def plane(self) -> list[int]:
-        """The two axes of the picture."""
+        """Give the two axes of the picture."""
         return [axis for axis in range(self.data.ndim) if axis != self.axis]
 
     def _members(self, axis: int) -> Indices:
@@ -39,7 +45,7 @@ class View:
 
     @property
     def slices(self) -> Indices:
-        """The indices to cut at; none for data with two axes."""
+        """Give the indices to cut at; none for data with two axes."""
         return self._members(self.axis) if self.data.ndim == 3 else np.empty(0, np.int64)
 
     def labels(self, axis: int, indices: Indices) -> list[str]:
@@ -48,7 +54,7 @@ class View:
 
     @cached_property
     def shown(self) -> list[tuple[Indices, Indices]]:
-        """For each of those, the members that are drawn, and the others."""
+        """Give for each axis of the picture the members that are drawn, and the others."""
         shown = []
         for axis, most in zip(self.plane, MOST_SHOWN, strict=True):
             members = self._members(axis)
@@ -76,7 +82,7 @@ class View:
     @property
     def caption(self) -> str:
         """Whatever the picture leaves out or changes."""
-        remarks = ["The cluster is outlined."] * self.around
+        remarks = ["The cluster is outlined."] if self.around else []
         for axis, (drawn, _) in zip(self.plane, self.shown, strict=True):
             dim, count = self.data.dims[axis], len(self._members(axis))
             if len(drawn) < count:
@@ -99,7 +105,7 @@ class View:
 
     @cached_property
     def limits(self) -> tuple[float, float]:
-        """One scale for all slices, so that a colour means the same in each."""
+        """Give one scale for all slices, so that a colour means the same in each."""
         low, high = range_of(self._sample)
         if not low < high:  # a constant cluster takes its colour from all the data
             low, high = np.nan_to_num(range_of(View(self.data)._sample)).tolist()

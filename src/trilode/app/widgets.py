@@ -33,7 +33,7 @@ def button(
 
 
 def sentence(message: str) -> str:
-    """With a capital, unless it starts with the name of a file or a field."""
+    """Start a message with a capital, unless it starts with the name of a file or a field."""
     plain = message.partition(" ")[0].isalpha()
     return message[:1].upper() + message[1:] if plain else message
 
@@ -51,7 +51,7 @@ def explain_profile_groups(clusters: Iterable[Cluster]) -> None:
 
 
 def copyable(text: str, shown: Iterable[str]) -> ui.element:
-    """A button copies `text`. A line breaks between the parts of `shown` before it does in one."""
+    """Add a button that copies `text`, beside the parts of `shown`, which break as wholes."""
 
     def copy() -> None:
         ui.clipboard.write(text)

@@ -34,7 +34,7 @@ TRUTH_COLUMN = "truth_column"
 
 @dataclass(frozen=True)
 class ActiveData:
-    """The data in use: generated, with its `dataset`, or else read from `path`."""
+    """The data in use was generated, with its `dataset`, or else read from `path`."""
 
     title: str
     data: xr.DataArray
@@ -45,7 +45,7 @@ class ActiveData:
     truth_path: Path | None = None
     dataset: Dataset | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
-    """How the file was read, as `trilode info` tells it."""
+    """This is how the file was read, as `trilode info` tells it."""
 
     @classmethod
     def generated(cls, fields: Fields, preset: str | None) -> Self:
@@ -78,7 +78,7 @@ class ActiveData:
 
     @property
     def origin(self) -> xr.DataArray | Path:
-        """What a solution's record of reading and preparing applies to."""
+        """Give what a solution's record of reading and preparing applies to."""
         return self.data if self.dataset else self.path
 
 
@@ -98,7 +98,7 @@ def _same_spec(one: Dataset, other: Dataset) -> bool:
 
 @dataclass(frozen=True)
 class ActiveSolution:
-    """A solution, with the data as it was mined and its matches in the truth."""
+    """This holds a solution, the data as it was mined, and its matches in the truth."""
 
     solution: Solution
     data: xr.DataArray
@@ -129,7 +129,7 @@ class ActiveSolution:
         return cls(solution, data, _matches(solution, source), path)
 
     def against(self, source: ActiveData) -> Self:
-        """The same solution, for the same data with another truth."""
+        """Match the same solution with the same data's new truth."""
         return replace(self, matches=_matches(self.solution, source))
 
 
@@ -143,7 +143,7 @@ def _matches(solution: Solution, source: ActiveData) -> Scores | None:
 
 @dataclass(frozen=True)
 class ScoreRequest:
-    """How to score: what `evaluate` and `report` are given."""
+    """This holds what `evaluate` and `report` are given."""
 
     source: ActiveData
     found: ActiveSolution | None
@@ -191,7 +191,7 @@ class Workspace:
         self.request: ScoreRequest | None = None
         self.scores: Scores | None = None
         self.opened: ActiveData | None = None
-        """The last file that was read, which a generator can take as its background."""
+        """This is the last file that was read, which a generator can take as its background."""
 
     @property
     def source(self) -> ActiveData | None:

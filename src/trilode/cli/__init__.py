@@ -13,7 +13,7 @@ from trilode.model.errors import TrilodeError, spell_as_flags
 
 
 def run() -> None:
-    """As a process of its own."""
+    """Run the command line as a process of its own."""
     # The libraries make millions of lasting objects. Looking through them for garbage, again and
     # again and once more at the exit, would take a third of a short command's time.
     gc.set_threshold(100_000)

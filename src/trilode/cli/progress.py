@@ -42,7 +42,7 @@ def remarks_shown() -> Iterator[None]:
 
 @contextmanager
 def progress_display() -> Iterator[None]:
-    """On a terminal, one line that names the running step and disappears with it."""
+    """Show on a terminal one line that names the running step and disappears with it."""
     next_update = time.monotonic() + _QUIET_SECONDS
 
     def show(task: str, done: int, total: int) -> None:

@@ -31,11 +31,13 @@ if TYPE_CHECKING:
 
 TRUTH_FILE, SPEC_FILE = "truth.json", "spec.toml"
 VERSIONS = {"trilode": __version__, "numpy": np.__version__}
-"""What the values of a seed depend on."""
+"""The values of a seed depend on these versions."""
 
 
 class Dataset(ABC):
-    """`data`, its `truth`, and the `spec`, which holds the seed. Each kind adds its own views.
+    """A data set has `data`, its `truth`, and the `spec` with the seed.
+
+    Each kind adds its own views.
 
     Making one only checks the spec. The rest is built when first used, and `write` builds the
     values block by block.
@@ -53,10 +55,10 @@ class Dataset(ABC):
 
     @abstractmethod
     def __str__(self) -> str:
-        """What was planted in what."""
+        """Say what was planted in what."""
 
     def preview(self) -> str:
-        """What the spec asks for, said without planting it."""
+        """Say what the spec asks for, without planting it."""
         return str(self)
 
     def __repr__(self) -> str:
@@ -65,19 +67,19 @@ class Dataset(ABC):
     @property
     @abstractmethod
     def truth(self) -> Solution:
-        """The planted clusters."""
+        """Give the planted clusters."""
 
     @abstractmethod
     def blocks(self) -> Blocks:
-        """The values, block by block."""
+        """Give the values, block by block."""
 
     @cached_property
     def data(self) -> xr.DataArray:
-        """The values, in memory."""
+        """Give the values, in memory."""
         return self.blocks().load()
 
     def to_dask(self) -> xr.DataArray:
-        """The data, backed by a Dask array whose chunks are built when they are computed."""
+        """Give the data, backed by a Dask array whose chunks are built when they are computed."""
         from trilode.generators.distributed import as_dask
 
         return as_dask(self.blocks(), pickle.dumps(self))
@@ -126,7 +128,7 @@ class Dataset(ABC):
         def __getattr__(self, name: str) -> Any: ...
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without what has been built, which the seed builds again."""
+        """Leave out of a pickle what has been built, which the seed builds again."""
         built = {
             name
             for name in vars(self)
@@ -155,7 +157,7 @@ class Dataset(ABC):
 
 
 def data_of(data: Any) -> Any:
-    """The values of a generated data set; any other source as it is."""
+    """Give the values of a generated data set, and any other source as it is."""
     return data.data if isinstance(data, Dataset) else data
 
 
@@ -166,7 +168,7 @@ def to_toml(fields: Fields) -> str:
 
 
 def _left_by_another_spec(folder: Path, names: list[str], spec_text: str) -> list[str]:
-    """Data files that are not being replaced, although their truth is."""
+    """Find data files that are not being replaced, although their truth is."""
     old = folder / SPEC_FILE
     if not old.is_file() or old.read_bytes() == spec_text.encode():
         return []

@@ -16,7 +16,7 @@ Fields = dict[str, Any]
 
 
 class Spec(Settings):
-    """Everything that decides a data set. Each kind adds its own fields."""
+    """A spec holds everything that decides a data set. Each kind adds its own fields."""
 
     kind: str
     name: str = "dataset"
@@ -33,10 +33,10 @@ class Spec(Settings):
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """What a truth says of how it was made."""
+        """Give what a truth says of how it was made."""
         made = {"method": self.kind, "parameters": {"name": self.name}, "seed": self.seed}
         return made | {"trilode": __version__}
 
     def to_fields(self) -> Fields:
-        """As TOML can hold them."""
+        """Give the fields as TOML can hold them."""
         return self.model_dump(mode="json", exclude_none=True)

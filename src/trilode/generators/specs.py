@@ -21,7 +21,7 @@ SpecSource = str | os.PathLike[str] | Mapping[str, Any] | Spec
 
 
 def resolve(source: SpecSource, changes: Mapping[str, Any]) -> Dataset:
-    """The data set of a spec with `changes` made. Nothing is drawn yet."""
+    """Make the data set of a spec with `changes` made. Nothing is drawn yet."""
     if isinstance(source, Mapping | Spec):
         fields = _changed(_with_base(_plain(source)), _plain(changes))
         return dataset_class(fields.get("kind", "planted"))(fields)
@@ -60,7 +60,7 @@ def _plain(fields: Mapping[str, Any] | Settings) -> Fields:
 
 
 def _unfolded(fields: Any) -> Any:
-    """`{"a.b": 1}` as `{"a": {"b": 1}}`, and models and NumPy numbers as plain values."""
+    """Unfold `{"a.b": 1}` to `{"a": {"b": 1}}`, and make models and NumPy numbers plain."""
     if isinstance(fields, Settings):
         return fields.model_dump(exclude_none=True)
     if not isinstance(fields, Mapping):

@@ -33,7 +33,7 @@ def is_table_file(given: Any) -> bool:
 
 
 def read_features(truth: Any) -> Features | None:
-    """From a biomarker truth, its file, or a table of features. None for any other truth."""
+    """Read the features of a biomarker truth, its file or its table. Any other gives None."""
     if isinstance(truth, str | os.PathLike):
         path = expand_home(truth)
         with about(path):
@@ -71,7 +71,7 @@ def read_selection(given: Any, features: Features) -> Selection:
 
 
 def is_one_selection(given: Any) -> bool:
-    """And not a collection of them."""
+    """Tell whether this is one selection, and not a collection of them."""
     if isinstance(given, np.ndarray):
         return given.ndim < 2
     if not isinstance(given, Mapping | list | tuple):
@@ -120,7 +120,7 @@ def _listed(columns: Mapping[str, Any], features: Features) -> Selection:
 
 
 def _columns(path: Path, wanted: Sequence[str]) -> dict[str, Any]:
-    """Those of the `wanted` columns that the file has."""
+    """Read those of the `wanted` columns that the file has."""
     from trilode.io.table_files import read_table
 
     if (

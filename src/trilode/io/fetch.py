@@ -19,7 +19,7 @@ _GO = "current.geneontology.org"
 _PLATFORM = re.compile(r"GPL[1-9]\d{0,8}", re.ASCII)
 _TIMEOUT = 60
 _PAUSES = (0.5, 2.0, 5.0)
-"""The seconds to wait before each further try."""
+"""So many seconds pass before each further try."""
 ORGANISMS = {
     "arabidopsis": "ARATH-mod",
     "ecoli": "ECOLI-mod",
@@ -35,15 +35,15 @@ ORGANISMS = {
 
 
 class _DownloadError(Exception):
-    """A fault of the server or the connection, and not of the file in the cache."""
+    """The fault lies with the server or the connection, and not with the file in the cache."""
 
 
 class _PassingError(_DownloadError):
-    """A fault that another try may not meet."""
+    """Another try may not meet this fault."""
 
 
 def fetch(name: str, *, force: bool = False) -> list[Path]:
-    """The files, the data first. `force` downloads again what the cache holds."""
+    """Fetch the files, and list the data first. `force` downloads again what the cache holds."""
     name = name.strip()
     try:
         if re.fullmatch(r"GSE[1-9]\d{0,8}", name, re.ASCII | re.IGNORECASE):
@@ -56,10 +56,10 @@ def fetch(name: str, *, force: bool = False) -> list[Path]:
 
 
 def address(name: str) -> tuple[str, str]:
-    """Where a single file lies, without the scheme; and its name in the cache."""
+    """Give a single file's address without the scheme, and its name in the cache."""
     upper = name.upper()
     if match := re.fullmatch(r"(GDS[1-9]\d{0,8})(_FULL)?", upper, re.ASCII):
-        file = f"{match[1]}{'_full' * bool(match[2])}.soft.gz"
+        file = f"{match[1]}{'_full' if match[2] else ''}.soft.gz"
         return f"{_folder('datasets', match[1])}/soft/{file}", file
     if _PLATFORM.fullmatch(upper):
         return _GEO_RECORD.format(upper), f"{upper}.soft"
@@ -79,7 +79,7 @@ def _folder(kind: str, accession: str) -> str:
 
 
 def _series(accession: str, force: bool) -> list[Path]:
-    """A matrix for each of the series' platforms, and then those platforms."""
+    """Fetch a matrix for each of the series' platforms, and then those platforms."""
     from trilode.io.geo.read import platforms_of
     from trilode.io.geo.soft import Soft
 

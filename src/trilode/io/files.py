@@ -19,17 +19,17 @@ MAX_PACKING = 300
 MAX_SWOLLEN_BYTES = 2**28
 """Up to this size, a file may unpack to more than `MAX_PACKING` times its own."""
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""The encodings of text that spreadsheets save. The first that fits a file is taken."""
+"""Spreadsheets save text in these encodings. The first that fits a file is taken."""
 _MEDIA = {"image": "a picture", "audio": "a recording", "video": "a video", "font": "a font"}
 
 
 def expand_home(path: str | os.PathLike[str]) -> Path:
-    """With its home folder written out. Unlike pathlib, this takes "~old.csv" for a file's name."""
+    """Write out the home folder. Unlike pathlib, this takes "~old.csv" for a file's name."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def ending_of(path: Path) -> str:
-    """In lower case, and without a last .gz."""
+    """Give the file's ending in lower case, and without a last .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -83,7 +83,7 @@ def _encoding(content: bytes) -> str | None:
 
 @contextmanager
 def naming_media(path: Path) -> Iterator[None]:
-    """Around a reader: if the file that it refuses is a picture or the like, say that instead."""
+    """If a reader in this block refuses a picture or the like, say what the file is instead."""
     try:
         yield
     except TrilodeError as error:

@@ -24,7 +24,7 @@ class Format(NamedTuple):
     writer: str | None = None
     """This function takes a path, and the `Blocks` of an array or the frames of a table."""
     generated: bool = False
-    """Whether generators and studies offer it by name."""
+    """This says whether generators and studies offer it by name."""
 
 
 FORMATS = {
@@ -46,7 +46,7 @@ FORMATS = {
 }
 TABLES: tuple[Content, ...] = ("text", "table", "sheets")
 ENDINGS = {name: one.endings[0] for name, one in FORMATS.items() if one.generated}
-"""The ending of each format that is offered by name."""
+"""Each format that is offered by name has this ending."""
 
 
 def format_of(path: Path) -> Format:
@@ -88,7 +88,7 @@ def is_solution_file(path: Path) -> bool:
 
 
 def check_ending(path: Path, known: Sequence[str]) -> str:
-    """Which of the `known` endings a file to be written has."""
+    """Find which of the `known` endings a file to be written has."""
     for ending in known:
         if path.name.lower().endswith(ending):
             return ending

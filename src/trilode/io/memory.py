@@ -15,7 +15,7 @@ from trilode.model.names import listing, position
 
 
 def from_memory(data: Any, reading: ReadOptions | None = None) -> xr.DataArray:
-    """Conforming data. It may share memory with `data`, which is never changed."""
+    """Give conforming data. It may share memory with `data`, which is never changed."""
     reading = reading or ReadOptions()
     if reading.samples or reading.platform:
         raise TrilodeError(
@@ -54,7 +54,7 @@ def _as_table(data: Any, reading: ReadOptions) -> Any:
 
 
 def chosen_array(dimensions: dict[str, int], reading: ReadOptions) -> str:
-    """Which of several named arrays is the data, given the number of axes of each."""
+    """Choose the data among several named arrays, given the number of axes of each."""
     names = list(dimensions)
     if len(reading.value) == 1:
         wanted, own = reading.value[0].lstrip("/"), [name.rpartition("/")[2] for name in names]

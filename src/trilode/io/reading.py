@@ -13,7 +13,7 @@ from trilode.model.settings import Names, Settings, as_texts
 
 PathLike = str | os.PathLike[str]
 SIDE_FILES = ("samples", "platform")
-"""The options that name a file to be read with the data."""
+"""These options name a file to be read with the data."""
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -43,7 +43,7 @@ def _path(given: Any) -> Any:
 
 
 FeatureBins = dict[str, list[float] | None]
-"""How a table of categories was read: its features, with the edges of those that got bins."""
+"""A table of categories was read with these features, some with the edges of their bins."""
 FileName = Annotated[str | None, BeforeValidator(_path)]
 
 
@@ -61,11 +61,11 @@ class ReadOptions(Settings):
     prepare: Names = ()
 
     def given(self) -> dict[str, Any]:
-        """The options that were set, as JSON can hold them."""
+        """Give the options that were set, as JSON can hold them."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def without(self, *used: str) -> "ReadOptions":
-        """What is left to do once a reader has followed these options."""
+        """Give what is left to do once a reader has followed these options."""
         return ReadOptions.check({key: value for key, value in self if key not in used})
 
 

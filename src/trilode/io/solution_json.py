@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 
 
 def json_value(value: object) -> object:
-    """For `json.dumps(default=...)`: NumPy values as plain ones, anything else as its text."""
+    """Convert NumPy values for `json.dumps` to plain ones, and anything else to its text."""
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
@@ -99,7 +99,7 @@ def _side_columns(axes: list[Any], count: int) -> tuple[dict[str, AxisLabels], .
 
 
 def field(owner: Any, key: str, kind: type, default: Any = None) -> Any:
-    """A member of a JSON object, checked for its type. With no default it is required."""
+    """Take a member of a JSON object, and check its type. With no default it is required."""
     if not isinstance(owner, dict):
         raise TrilodeError(f'expected an object with "{key}", not {owner!r:.60}')
     value = default if owner.get(key) is None else owner[key]
@@ -114,7 +114,7 @@ def field(owner: Any, key: str, kind: type, default: Any = None) -> Any:
 
 
 def index_lists(axes: list[Any]) -> list[list[int]]:
-    """Checked lists of indices. R and MATLAB write a list of one as a bare number."""
+    """Check the lists of indices. R and MATLAB write a list of one as a bare number."""
     lists = [axis if isinstance(axis, list) else [axis] for axis in axes]
     for position, axis in enumerate(lists):
         if set(map(type, axis)) - {int}:

@@ -78,7 +78,7 @@ def load(source: Any, reading: ReadOptions, plan: ReadPlan | None = None) -> xr.
 def load_as_mined(
     source: Any, reading: ReadOptions, solution: Solution, *, lazy: bool = False, exact: bool = True
 ) -> xr.DataArray:
-    """`load`, with the options that the solution records wherever `reading` gives none.
+    """Load with the options that the solution records, wherever `reading` gives none.
 
     With `lazy`, large data that needs no work stays in its store, for a `CellSource`. Other values
     than the mined ones are refused, or without `exact` only pointed out.
@@ -118,7 +118,7 @@ def _was_mined(data: xr.DataArray, record: dict[str, Any]) -> bool:
 
 
 def load_alike(source: Any, reading: ReadOptions, record: dict[str, Any]) -> xr.DataArray:
-    """Other rows, read as the recorded ones were."""
+    """Read other rows as the recorded ones were read."""
     data = _unprepared(source, reading, record | {"plan": None})
     if (steps := record.get("prepare", [])) != data.encoding[ORIGIN].get("prepare", []):
         raise TrilodeError(
@@ -142,7 +142,7 @@ def _unnamed_width(layout: Layout) -> int | None:
 
 
 def open_lazily(source: Any, *, whole: bool = True) -> xr.DataArray | None:
-    """A DataArray as it is, or a Zarr store with none of its values read."""
+    """Open a Zarr store without reading its values, or pass on a DataArray as it is."""
     if isinstance(source, str | os.PathLike) and is_store(path := expand_home(source)):
         from trilode.io import stores
 

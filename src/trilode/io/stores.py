@@ -110,7 +110,7 @@ def _attributes(layout: Layout) -> dict[str, Any]:
 
 
 def read(path: Path, reading: ReadOptions) -> xr.DataArray:
-    """A Zarr store or a NetCDF file, ours or any other that xarray opens."""
+    """Read a Zarr store or a NetCDF file, ours or any other that xarray opens."""
     with _refusing_damage(path), contextlib.closing(opened(path, reading)) as data:
         return arrange(data, reading)
 
@@ -154,7 +154,7 @@ def _check_chunks(path: Path) -> None:
 
 
 def _bare_array(path: Path) -> xr.DataArray | None:
-    """The array, if the store is a bare one, as `zarr.save` writes."""
+    """Open the array, if the store is a bare one, as `zarr.save` writes."""
     import zarr
 
     node = zarr.open(str(path), mode="r")

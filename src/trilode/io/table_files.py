@@ -23,7 +23,7 @@ from trilode.model.names import find, listing, position
 
 
 def read_tables(path: Path, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
-    """The data, and the options that are still to be followed."""
+    """Read the data, and give the options that are still to be followed."""
     if path.is_dir() and not parquet.is_partitioned(path):
         return _from_parts(path, _files_in(path), "file", reading)
     format = FORMATS["parquet"] if path.is_dir() else format_of(path)
@@ -46,7 +46,7 @@ def read_tables(path: Path, reading: ReadOptions) -> tuple[xr.DataArray, ReadOpt
 
 
 def read_table(path: Path) -> Table:
-    """A plain table; of a workbook, its first sheet."""
+    """Read a plain table, or the first sheet of a workbook."""
     with about(path):
         format = format_of(path)
         if format.content not in ("table", "sheets"):
@@ -78,7 +78,10 @@ def _from_table(path: Path, table: Table, reading: ReadOptions) -> tuple[xr.Data
 def _from_parts(
     path: Path, parts: dict[str, Callable[[], Table]], noun: str, reading: ReadOptions
 ) -> tuple[xr.DataArray, ReadOptions]:
-    """One table, or a matrix for each context. `--select` and `--ignore` can name the parts."""
+    """Read one table, or a matrix for each context.
+
+    `--select` and `--ignore` can name the parts.
+    """
     names = list(parts)
     ignored = {word: find(word, names) for word in reading.ignore}
     select = dict(reading.select)
@@ -103,7 +106,7 @@ def _from_parts(
 
 
 def _tables_among(parts: dict[str, Callable[[], Table]], noun: str) -> dict[str, Table]:
-    """Without the parts that are plainly notes: text alone, beside parts with numbers."""
+    """Load the parts but for plain notes, which are text alone beside parts with numbers."""
     tables: dict[str, Table] = {}
     for name, load in parts.items():
         try:

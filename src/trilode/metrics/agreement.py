@@ -16,13 +16,13 @@ from trilode.model.solution import Solution
 
 @dataclass(frozen=True)
 class Matches:
-    """Each cluster's best match on the other side, by cell Jaccard index."""
+    """This holds each cluster's best match on the other side, by cell Jaccard index."""
 
     partner: Indices
-    """-1 where it shares no cell with any."""
+    """It is -1 for a cluster that shares no cell with any."""
     jaccard: Floats
     per_axis: Floats
-    """The geometric mean of the per-axis Jaccard indices with that partner."""
+    """This is the geometric mean of the per-axis Jaccard indices with that partner."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def agreement(found: Solution, truth: Solution) -> Agreement:
 
 
 def extent(solution: Solution) -> dict[str, float | None]:
-    """The coverage and the overlap, which need no truth."""
+    """Give the coverage and the overlap, which need no truth."""
     axes = incidences(solution.clusters, len(solution.shape))
     return Cover(axes, 0, math.prod(solution.shape)).extent()
 
@@ -97,7 +97,7 @@ def _best(own: Indices, other: Indices, jaccard: Floats, per_axis: Floats, count
 
 
 def _best_assignment(pairs: Pairs, shared: Floats) -> float:
-    """The most cells that a one-to-one matching of planted with found clusters can share."""
+    """Count the most cells that a one-to-one matching of planted with found clusters can share."""
     if not len(shared):
         return 0.0
     weights = csr_array((shared, (pairs.planted, pairs.found)))

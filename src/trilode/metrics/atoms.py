@@ -13,7 +13,7 @@ from trilode.runtime.streams import stream
 
 
 def atoms(axes: list[csr_array]) -> tuple[csr_array, Floats]:
-    """Atoms x clusters (1 where the cluster holds the atom), and each atom's number of cells."""
+    """Give atoms x clusters, with 1 where the cluster holds the atom, and each atom's size."""
     n_clusters = axes[0].shape[0]
     # A set is known by the sum of its members' random keys. Among a million sets, two share
     # a sum with a probability of 3 in 10^8.
@@ -33,7 +33,7 @@ def atoms(axes: list[csr_array]) -> tuple[csr_array, Floats]:
 def _split(
     sets: csr_array, counts: Floats, axis: csr_array, keys: Array
 ) -> tuple[csr_array, Floats]:
-    """The distinct subsets that the indices of `axis` keep of each set."""
+    """Give the distinct subsets that the indices of `axis` keep of each set."""
     n_clusters, length = axis.shape
     sizes = np.diff(axis.indptr)[sets.indices].astype(np.int64)
     owner = np.repeat(np.arange(sets.shape[0]), np.diff(sets.indptr))

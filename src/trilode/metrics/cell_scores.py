@@ -13,12 +13,12 @@ MAX_CSI_PAIRS = 10**9
 
 
 def ratio(part: float, whole: float) -> float | None:
-    """None where it is undefined."""
+    """Divide, or give None where the whole is zero."""
     return float(part / whole) if whole else None
 
 
 class Cover:
-    """How the planted and the found clusters cover the cells."""
+    """This knows how the planted and the found clusters cover the cells."""
 
     def __init__(self, axes: list[csr_array], n_planted: int, n_cells: int) -> None:
         """`axes` are the incidences of the planted clusters, followed by the found ones."""
@@ -32,16 +32,16 @@ class Cover:
         self.n_cells = n_cells
 
     def total(self, per_atom: Array) -> float:
-        """The sum over all covered cells."""
+        """Sum over all covered cells."""
         return float(self.cells @ per_atom)
 
     def extent(self) -> dict[str, float | None]:
-        """The share of cells that are found, and the share of those that are found twice."""
+        """Give the share of cells that are found, and the share of those that are found twice."""
         once, twice = self.total(self.times_found > 0), self.total(self.times_found > 1)
         return {"coverage": once / self.n_cells, "overlap": ratio(twice, once)}
 
     def union(self) -> float:
-        """Cells in either solution, counting a cell as often as the one that holds it more."""
+        """Count the cells in either solution, each as often as the one that holds it more."""
         return self.total(np.maximum(self.times_planted, self.times_found))
 
     def rnia(self) -> float | None:
@@ -53,7 +53,7 @@ class Cover:
         return ratio(both, n_found), ratio(both, n_planted), ratio(2 * both, n_planted + n_found)
 
     def ari(self) -> float | None:
-        """Adjusted Rand index of cells, with the uncovered ones as one more class."""
+        """Give the adjusted Rand index of cells, with the uncovered ones as one more class."""
         if max(self.times_planted.max(initial=0), self.times_found.max(initial=0)) > 1:
             return None
 
@@ -64,7 +64,7 @@ class Cover:
         return adjusted_rand(pairs(self.cells), planted, found, self.n_cells)
 
     def csi(self) -> float | None:
-        """Campello's soft index: each uncovered cell is a cluster of its own."""
+        """Give Campello's soft index, in which each uncovered cell is a cluster of its own."""
         together = self._pairs_together_in_both()
         if together is None:
             warn("CSI is left out: the overlaps cut the clusters into too many pieces")
@@ -76,7 +76,7 @@ class Cover:
         return ratio(agree, in_either + (self.n_cells - 1) * self.total(extra.max(axis=0)))
 
     def _pairs_together_in_both(self) -> float | None:
-        """Over pairs of cells, the sum of min(planted holding both, found holding both)."""
+        """Sum min(planted holding both, found holding both) over all pairs of cells."""
         both = np.flatnonzero((self.times_planted > 0) & (self.times_found > 0))
         planted, found, cells = self.planted[both], self.found[both], self.cells[both]
         if self.times_planted[both] @ self.times_found[both].astype(float) > MAX_CSI_PAIRS / 10:
@@ -101,7 +101,7 @@ class Cover:
 
 
 def _intersections(planted: csr_array, found: csr_array) -> csr_array:
-    """Atoms x (planted, found) pairs: 1 where both clusters hold the atom."""
+    """Give atoms x (planted, found) pairs, with 1 where both clusters hold the atom."""
     n_planted, n_found = np.diff(planted.indptr), np.diff(found.indptr).astype(np.int64)
     atom = np.repeat(np.arange(planted.shape[0]), n_planted)
     partners = found.indices[

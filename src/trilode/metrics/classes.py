@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def row_labels(solution: Solution) -> Indices | None:
-    """Each row's group, unless the clusters overlap in their rows."""
+    """Give each row's group, unless the clusters overlap in their rows."""
     try:
         return solution.row_labels()
     except TrilodeError:
@@ -27,7 +27,7 @@ def row_labels(solution: Solution) -> Indices | None:
 
 
 def suits_cpcq(found: Solution, source: CellSource) -> bool:
-    """Groups of rows in a table of categories, which may be written as a few whole numbers."""
+    """Tell whether these are groups of rows in categories, which may be a few whole numbers."""
     if len(found.shape) != 2 or source.stored or not found.is_row_groups:
         return False
     few = (decimals_of(column, 0) == 0 and edges_for(column) is None for column in source.sample.T)
@@ -41,7 +41,7 @@ def holds_categories(source: CellSource) -> bool:
 def by_cpcq(
     found: Solution, truth: Solution | None, data: xr.DataArray, scoring: ScoreSettings
 ) -> tuple[dict[str, float | None], list[dict[str, Any]], dict[str, Any]]:
-    """The summary, each cluster's record, and the settings."""
+    """Compute CPCQ, and give the summary, each cluster's record, and the settings."""
     from trilode.metrics.cpcq import Contrasts
     from trilode.metrics.frequent.items import Items
 
@@ -56,7 +56,7 @@ def by_cpcq(
 
 
 def agreement(found: Indices, classes: Indices) -> dict[str, float | None]:
-    """Over the rows whose class is known."""
+    """Score groups against classes, over the rows whose class is known."""
     known = classes >= 0
     table = partitions.crossed(classes[known], found[known])
     return {"f1": partitions.f1(table), "ari": partitions.ari(table), "nmi": partitions.nmi(table)}

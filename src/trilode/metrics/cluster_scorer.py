@@ -98,7 +98,7 @@ class ClusterScorer:
         return records
 
     def _alike(self, boxes: list[Box], cells: Array, levels: Floats) -> Iterator[dict[str, Any]]:
-        """The records of clusters of one shape, given their cells and their rows' levels."""
+        """Score clusters of one shape, given their cells and their rows' levels."""
         if self._flat:
             boxes = [(rows, np.zeros(1, np.int64), times) for rows, times in boxes]
             cells = cells[:, :, None]
@@ -124,8 +124,9 @@ class ClusterScorer:
         measures["triq"] = triq.triq(measures, self._weights)
         log_p = self._trisig.log_p(box, cells)
         record: dict[str, Any] = {name: _plain(value[0]) for name, value in measures.items()}
-        lettered = isinstance(pattern, Pattern)
-        code = pattern and (pattern.code[:: 1 + self._flat] if lettered else pattern.family)
+        code: str | None = pattern.family if pattern else None
+        if isinstance(pattern, Pattern):  # A matrix has no letter for the condition in the middle.
+            code = pattern.code[::2] if self._flat else pattern.code
         record |= {"best_pattern": code, "trisig_p": _plain(math.exp(log_p))}
         record |= {"trisig_log10_p": _plain(log_p / math.log(10)), "trisig_p_fdr": None}
         undefined = {
@@ -140,7 +141,7 @@ class ClusterScorer:
     def _coherence(
         self, blocks: Floats, levels: Floats | None = None
     ) -> tuple[Measures, list[AnyPattern | None]]:
-        """All but the correlations, which are exact for a cluster and sampled for the draws."""
+        """Measure all but the correlations, which are exact for a cluster and sampled for draws."""
         measures = {name: np.full(len(blocks), np.nan) for name in self._coherences}
         if not self._numeric:
             return measures, [None] * len(blocks)
@@ -178,12 +179,12 @@ class ClusterScorer:
     def _drawn_indices(
         self, draw: int, axis: int, count: int, length: int | None = None
     ) -> Indices:
-        """Keyed by the draw, so that no cluster's chance level depends on the other clusters."""
+        """Draw indices keyed by the draw, so that no chance level depends on the other clusters."""
         rng = stream(self._scoring.seed, f"chance {axis}", draw)
         return np.sort(rng.choice(length or self._values.shape[axis], count, replace=False))
 
     def _drawn(self, shape: tuple[int, ...]) -> Measures:
-        """The coherence of random clusters of this shape."""
+        """Measure the coherence of random clusters of this shape."""
         draws = self._scoring.draws
         if not self._numeric:
             return {name: np.full(draws, np.nan) for name in self._coherences}

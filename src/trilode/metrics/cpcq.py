@@ -18,7 +18,7 @@ _LEAST_GROWTH = 2
 
 
 class Contrasts:
-    """One table of patterns, so that the scores of several labellings can be compared."""
+    """This keeps one table of patterns, so that several labellings' scores can be compared."""
 
     def __init__(self, items: Items, count: int, support: float | None) -> None:
         """`support` is rows, or below 1 their share. By default it suits `count` clusters."""
@@ -30,7 +30,10 @@ class Contrasts:
         self._n_items = len(items)
 
     def scores(self, labels: Indices, groups: int, strict: bool) -> tuple[float, list[float]]:
-        """The index, and each cluster's quality. Rows labelled -1 are outside every cluster."""
+        """Give the index, and each cluster's quality.
+
+        Rows labelled -1 are outside every cluster.
+        """
         count, labels = int(labels.max()) + 1, labels[self._sample]
         qualities = [self._quality(labels == own, groups, strict) for own in range(count)]
         sizes = np.bincount(labels + 1, minlength=count + 1)[1:]
@@ -53,7 +56,7 @@ class Contrasts:
 
 
 class _Groups:
-    """Greedy groups of patterns that overlap little, in rows and in items."""
+    """This greedily makes groups of patterns that overlap little, in rows and in items."""
 
     def __init__(self, patterns: Patterns, rows: Array, qualities: Floats, n_items: int) -> None:
         self._generators, self._rows, self._qualities = patterns.generators, rows, qualities
@@ -62,7 +65,7 @@ class _Groups:
         self._earlier: list[Floats] = []
 
     def next(self) -> tuple[float, Floats] | None:
-        """One more group: its quality, and the share of its patterns that have each item."""
+        """Make one more group, and give its quality and each item's share of its patterns."""
         if not self._unused.any():
             return None
         # For each pattern, the group's sums if it joined: quality, rows and items shared within,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def naming_cost(shape: Sequence[int], data_shape: Sequence[int]) -> float:
-    """The nats that it takes to say which indices a cluster of this shape holds."""
+    """Give the nats that it takes to say which indices a cluster of this shape holds."""
     return sum(
         math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
         for k, n in zip(shape, data_shape, strict=True)

@@ -42,7 +42,7 @@ def agreement(found: Solution, truth: Solution, data: Blocks | None) -> dict[str
 
 
 def nearest_processes(counts: Array, matrices: Floats) -> Indices:
-    """For each block, the process with the least divergence from it, weighted by its origins."""
+    """Find for each block the process that diverges least from it, weighted by its origins."""
     visits = counts.sum(axis=2, keepdims=True)
     seen = (counts + 1 / counts.shape[2]) / (visits + 1)
     divergences = visits[:, :, 0] @ xlogy(matrices, matrices).sum(axis=2).T
@@ -52,7 +52,7 @@ def nearest_processes(counts: Array, matrices: Floats) -> Indices:
 
 
 def _processes(truth: Solution) -> tuple[Floats, list[str], int, Indices]:
-    """The matrices, their states and their order, and which of them each block follows."""
+    """Give the matrices, their states and their order, and which of them each block follows."""
     with contextlib.suppress(LookupError, TypeError, ValueError):
         details = DynamicsDetails.of(truth)
         matrices, names = np.array(details.processes, float), details.states
@@ -64,7 +64,7 @@ def _processes(truth: Solution) -> tuple[Floats, list[str], int, Indices]:
 
 
 def _painted(solution: Solution) -> Indices:
-    """Series x steps: the first cluster that holds each, or -1."""
+    """Give as series x steps the first cluster that holds each step, or -1."""
     labels = np.full(solution.shape, -1)
     for number in reversed(range(len(solution))):
         labels[np.ix_(*solution[number].indices)] = number
@@ -72,7 +72,7 @@ def _painted(solution: Solution) -> Indices:
 
 
 def _states(data: Blocks, names: list[str]) -> Array:
-    """In the truth's numbering. A table holds the states as numbers."""
+    """Number the data's states as the truth does. A table holds the states as numbers."""
     data = data.with_shared_alphabet()
     values = data.read(slice(None))
     if data.layout.symbolic:

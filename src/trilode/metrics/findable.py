@@ -21,7 +21,7 @@ _ENOUGH_TIES = 100  # fewer equal pairs in the sample say too little about how o
 
 
 class Chance:
-    """How surprising agreement between cells is, estimated from a sample of the background."""
+    """This estimates from the background how surprising agreement between cells is."""
 
     def __init__(self, sample: Floats, resolution: float, noise: float = 0.0) -> None:
         """`resolution` is the rounding step, and `noise` the Gaussian noise on planted cells."""
@@ -50,7 +50,7 @@ class Chance:
 
 
 def cost(pattern: AnyPattern, shape: Sequence[int], data_shape: Sequence[int]) -> float:
-    """What it takes to name the cluster's indices, and its order if it has one."""
+    """Give what it takes to name the cluster's indices, and its order if it has one."""
     naming = naming_cost(shape, data_shape)
     if "O" in pattern.code:
         naming += math.lgamma(shape[pattern.ordered_axis] + 1)
@@ -60,7 +60,7 @@ def cost(pattern: AnyPattern, shape: Sequence[int], data_shape: Sequence[int]) -
 def evidence(
     pattern: AnyPattern, shape: Sequence[int], chance: Chance, spoilt: float, broken_lines: int = 0
 ) -> float:
-    """How unlikely the cluster's values are by chance.
+    """Measure how unlikely the cluster's values are by chance.
 
     `spoilt` is the share of its cells that are missing, noisy, wrong or altered by another
     cluster, and `broken_lines` counts the lines whose order Gaussian noise has broken.
@@ -77,7 +77,7 @@ def evidence(
 
 
 def module_evidence(pattern: AnyPattern, signal: Floats, spoilt: float) -> float:
-    """The log-likelihood ratio of a module in normal noise, less the price of its free values.
+    """Give a module's log-likelihood ratio in normal noise, less the cost of its free values.
 
     `signal` is what it adds to each cell, in units of that cell's noise.
     """

@@ -12,11 +12,11 @@ from trilode.model.arrays import Floats, Indices
 from trilode.model.cluster import Cluster
 
 CHUNK = 2**21
-"""About how many entries a step handles at a time."""
+"""A step handles about so many entries at a time."""
 
 
 def incidences(clusters: Sequence[Cluster], n_axes: int) -> list[csr_array]:
-    """Per axis, clusters x indices: 1 where the cluster holds the index. Unused ones drop out."""
+    """Mark on each axis, as clusters x indices, which are held. Unused indices drop out."""
     matrices = []
     for axis in range(n_axes):
         members = [cluster.indices[axis] for cluster in clusters]
@@ -30,7 +30,7 @@ def incidences(clusters: Sequence[Cluster], n_axes: int) -> list[csr_array]:
 
 
 def chunks(work: Floats) -> Iterator[slice]:
-    """Runs of consecutive items, each with about `CHUNK` of work in all."""
+    """Yield runs of consecutive items, each with about `CHUNK` of work in all."""
     ends = np.flatnonzero(np.diff(np.cumsum(work) // CHUNK)) + 1
     bounds = [0, *ends.tolist(), len(work)] if len(work) else []
     yield from map(slice, bounds, bounds[1:])
@@ -38,14 +38,14 @@ def chunks(work: Floats) -> Iterator[slice]:
 
 @dataclass(frozen=True)
 class Pairs:
-    """Every (planted, found) pair that shares a cell."""
+    """This lists every (planted, found) pair that shares a cell."""
 
     planted: Indices
     found: Indices
     shared: Floats
-    """Axes x pairs: how many indices the two have in common."""
+    """This counts, as axes x pairs, the indices that the two have in common."""
     best_per_axis: Floats
-    """Axes x planted: the best Jaccard index with any found cluster, on that axis alone."""
+    """This has, as axes x planted, the best Jaccard index on that axis alone."""
 
 
 def overlapping_pairs(planted: list[csr_array], found: list[csr_array]) -> Pairs:

@@ -13,7 +13,7 @@ _FEWEST_CELLS, _MOST_CELLS = 32, 256
 
 
 def row_levels(source: CellSource, boxes: Sequence[Box]) -> Iterator[Floats]:
-    """For each box, the median of some of each row's other cells; NaN where there are none."""
+    """Give for each box the median of some of each row's other cells, or NaN if it has none."""
     numeric = not source.layout.symbolic
     beside = [_beside(box, source.layout.shape) if numeric else None for box in boxes]
     cells = source.cells([box for box in beside if box])
@@ -23,7 +23,7 @@ def row_levels(source: CellSource, boxes: Sequence[Box]) -> Iterator[Floats]:
 
 
 def _beside(box: Box, shape: tuple[int, ...]) -> Box | None:
-    """A box of the same rows that shares no cell with this one, unless it fills its rows."""
+    """Find a box of the same rows that shares no cell with this one, unless that fills its rows."""
     apart = min(range(1, len(shape)), key=lambda axis: len(box[axis]) / shape[axis])
     if len(box[apart]) == shape[apart]:
         return None
@@ -44,7 +44,7 @@ def _spaced(length: int, most: int) -> Indices:
 
 
 def _medians(rows: Floats) -> Floats:
-    """As `numpy.nanmedian`, but quick on small tables, and silent about a row with no value."""
+    """Do as `numpy.nanmedian`, but quickly on small tables, and silently for an empty row."""
     ordered = np.sort(np.where(np.isinf(rows), np.nan, rows))
     counts = np.count_nonzero(~np.isnan(ordered), axis=1, keepdims=True)
     middle = np.take_along_axis(ordered, np.hstack([(counts - 1) // 2, counts // 2]), axis=1)

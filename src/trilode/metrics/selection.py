@@ -16,7 +16,7 @@ _SIZES = {"small": (0, 0.75), "medium": (0.75, 1.25), "large": (1.25, math.inf)}
 
 
 def set_scores(picked: Mask, features: Features) -> Summary:
-    """Each score beside what as many random picks would get."""
+    """Give each score beside what as many random picks would get."""
     markers = features.roles == "marker"
     total, picks, wanted = len(picked), int(picked.sum()), int(markers.sum())
     hits, expected = int((picked & markers).sum()), picks * wanted / total
@@ -56,7 +56,7 @@ def ranking_scores(scores: Floats, features: Features) -> Summary:
 
 
 def group_records(picked: Mask, features: Features) -> Records:
-    """Each group of markers, with how many of its members were picked."""
+    """List each group of markers, with how many of its members were picked."""
     grouped = (features.roles == "marker") & (features.groups != "")
     names, members, sizes = np.unique(
         features.groups[grouped], return_inverse=True, return_counts=True
@@ -90,7 +90,7 @@ def causes(features: Features) -> Array:
 
 
 def breakdown(picked: Mask, features: Features) -> Summary:
-    """False picks by their cause, and recall by the kind and the size of the signal."""
+    """Count false picks by their cause, and give recall by the kind and size of the signal."""
     reasons, markers = causes(features)[picked], features.roles == "marker"
     summary: Summary = {
         f"false_{cause}": int((reasons == cause).sum()) for cause in ("pseudo", "batch", "random")
@@ -105,7 +105,7 @@ def breakdown(picked: Mask, features: Features) -> Summary:
 
 
 def stability(selections: Sequence[Indices], total: int) -> float | None:
-    """The index of Nogueira, Sechidis and Brown (2018): 1 if all agree, and 0 by chance."""
+    """Give the index of Nogueira, Sechidis and Brown (2018): 1 if all agree, and 0 by chance."""
     runs = len(selections)
     if runs < 2:
         return None
@@ -116,7 +116,7 @@ def stability(selections: Sequence[Indices], total: int) -> float | None:
 
 
 def _ranks(values: Floats) -> Floats:
-    """From 1, with the mean rank for ties."""
+    """Rank from 1, with the mean rank for ties."""
     _, levels, sizes = np.unique(values, return_inverse=True, return_counts=True)
     ranks: Floats = (sizes.cumsum() - (sizes - 1) / 2)[levels]
     return ranks

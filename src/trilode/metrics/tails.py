@@ -11,7 +11,7 @@ _TAIL_TERMS = 2000
 
 
 def log_binomial_tail(least: int, trials: int, log_p: float) -> float:
-    """log P(at least `least` successes), where `log_p` is that of one."""
+    """Give log P(at least `least` successes), where `log_p` is that of one."""
     if least <= 0 or log_p >= 0:
         return 0.0
     if (plain := bdtrc(least - 1, trials, math.exp(log_p))) > 1e-280:
@@ -24,7 +24,7 @@ def log_binomial_tail(least: int, trials: int, log_p: float) -> float:
 
 
 class Hypergeometric:
-    """Draws from one population, without replacement."""
+    """This models draws from one population, without replacement."""
 
     def __init__(self, population: int) -> None:
         self._population = population
@@ -50,7 +50,7 @@ class Hypergeometric:
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
-    """Adjusted so that those under a level have at most that share of false ones, on average."""
+    """Adjust p-values so that a level bounds the expected share of false discoveries under it."""
     order = np.argsort(p_values)[::-1]
     adjusted = np.empty(len(order))
     scaled = p_values[order] * len(order) / np.arange(len(order), 0, -1)

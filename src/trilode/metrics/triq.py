@@ -14,7 +14,7 @@ _BOUNDS = np.array([1 / 10.0**level for level in range(_LEVELS - 1, 0, -1)])
 
 
 def bioq(p_values: Floats, bonus: float = 10) -> float:
-    """From the p-values of all tested terms. Level l holds those in (10^-l, 10^-(l-1)]."""
+    """Compute BIOQ from all terms' p-values. Level l holds those in (10^-l, 10^-(l-1)]."""
     if not len(p_values):
         return 0.0
     levels = _LEVELS - np.searchsorted(_BOUNDS, p_values)
@@ -27,7 +27,7 @@ def _weight(levels: Array) -> Array:
 
 
 def triq(parts: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:
-    """The weighted mean. A part with no weight may be undefined."""
+    """Give the weighted mean. A part with no weight may be undefined."""
     terms = np.array([weight * parts[name] for name, weight in weights.items() if weight])
     total: Floats = terms.sum(axis=0) / sum(weights.values())
     return total

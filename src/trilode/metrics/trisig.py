@@ -30,7 +30,7 @@ class TriSig:
         self._column = functools.cache(lambda j: self._symbols(values[:, j], j))
 
     def log_p(self, box: Box, own: Array) -> float:
-        """Of the cluster with these indices and cells; NaN if all are missing."""
+        """Give the log p-value of the cluster with these cells, or NaN if all are missing."""
         rows, columns, contexts = box
         whole = [self._column(j) for j in columns.tolist()]
         cells = np.stack(list(map(self._symbols, own.swapaxes(0, 1), columns.tolist())), axis=1)
@@ -75,7 +75,7 @@ class TriSig:
 
 
 def _commonest(cells: Array) -> Indices:
-    """Over the rows; the missing code where all are missing."""
+    """Find the commonest symbol over the rows, or the missing code where all are missing."""
     flat = cells.reshape(len(cells), -1).astype(np.int64)
     width = int(flat.max()) + 2
     counts = np.bincount(
@@ -94,7 +94,7 @@ def _share(column: Array, symbol: int) -> float:
 
 
 def _log_share(count: int, total: int) -> float:
-    """What never occurs is priced as if it had once."""
+    """Give what never occurs is priced as if it had once."""
     return math.log(max(1, count) / max(1, total))
 
 
@@ -111,7 +111,7 @@ def _joint(whole: list[Array], pattern: Indices) -> float:
 
 
 def _chain(column: Array, symbols: Indices) -> float:
-    """One column's symbols as a first-order chain over consecutive contexts."""
+    """Model one column's symbols as a first-order chain over consecutive contexts."""
     symbols = symbols[symbols != MISSING_CODE]
     if not len(symbols):
         return 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from trilode.model.arrays import Indices, Mask
 
 _Node = tuple[int, int, list[int], list[int]]
-"""An intersection, the first set that may narrow it, the sets still in play, and its holders."""
+"""A node has an intersection, the first set to narrow it, the sets in play, and its holders."""
 
 
 def bits_of(mask: Mask) -> int:
@@ -20,7 +20,7 @@ def indices_of(bits: int) -> Indices:
 
 
 class Budget:
-    """How many intersections a search may still try."""
+    """This counts how many intersections a search may still try."""
 
     def __init__(self, steps: int) -> None:
         self.left = steps
@@ -33,7 +33,7 @@ class Budget:
 def closed_sets(
     sets: Sequence[int], large: Callable[[int], bool], budget: Budget
 ) -> Iterator[tuple[int, list[int]]]:
-    """Each distinct intersection of the sets that is `large`, with all the sets that hold it.
+    """Yield each distinct `large` intersection of the sets, with all the sets that hold it.
 
     Each is reached once, from the first set that holds it, so the work follows the output and not
     the number of subsets. It ends early when the budget is spent.

@@ -23,9 +23,9 @@ _LARGEST, _LARGEST_SQUARED = 1e300, 1e140
 @dataclass(frozen=True)
 class Cube:
     values: Floats
-    """With NaN for infinities too."""
+    """Infinities are NaN here too."""
     axes: tuple[int, ...]
-    """Which of the three are the data's. A matrix lacks one, which has length one here."""
+    """These of the three axes are the data's. A matrix lacks one, which has length one here."""
 
     @classmethod
     def of(
@@ -58,7 +58,7 @@ class Cube:
         return cls(np.require(values, requirements=["C", "W"]), axes)
 
     def lengths(self, given: Sequence[int] | None, default: Sequence[int]) -> list[int]:
-        """A length for each of the three axes: the user's, or else a default that fits the data."""
+        """Give each of the three axes a length: the user's, or a default that fits the data."""
         lengths = list(map(min, default, self.values.shape))
         for axis, length in zip(self.axes, given or (), strict=False):
             lengths[axis] = length

@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     import xarray as xr
 
 USUAL_COUNT = 10
-"""For the methods that need to be told how many clusters to make."""
+"""A method that needs to be told how many clusters to make makes so many."""
 MOST_CLUSTERS = 1000
-"""For the methods that list every cluster, unless `n_clusters` asks for more."""
+"""A method that lists every cluster keeps so many, unless `n_clusters` asks for more."""
 
 
 class Findings(NamedTuple):
-    """Clusters, with what the method has to say about them as a whole."""
+    """These are clusters, with what the method has to say about them as a whole."""
 
     clusters: list[Cluster]
     details: dict[str, Any]
@@ -45,9 +45,9 @@ class Method(Settings):
     seed: Seed = Field(0, description="One seed gives one answer, at any thread count.")
 
     bytes_per_cell: ClassVar[float] = 30
-    """About the memory that a search needs, beside the data."""
+    """A search needs about this much memory, beside the data."""
     reads_categories: ClassVar[bool] = False
-    """Whether it takes a table as it stands, with every column a feature."""
+    """This says whether it takes a table as it stands, with every column a feature."""
     task: ClassVar[str] = "patterns"
     """Its solutions are of this kind."""
     inputs: ClassVar[Mapping[str, Literal["series", "table"]]] = {}
@@ -55,12 +55,12 @@ class Method(Settings):
 
     @property
     def aligns(self) -> bool:
-        """Whether it searches the series by age."""
+        """Tell whether it searches the series by age."""
         return False
 
     @abstractmethod
     def search(self, data: xr.DataArray) -> list[Cluster] | Findings:
-        """The clusters in conforming data, best first. It must not change the data."""
+        """Find the clusters in conforming data, best first. It must not change the data."""
 
     def mine(self, data: xr.DataArray, name: str, **inputs: xr.DataArray) -> Solution:
         """Search conforming data, and record how under the method's registered `name`."""

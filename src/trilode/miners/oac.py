@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 MOST_WORK = 2 * 10**11
-"""Candidates times cells. Past this, a random part of the triples make the candidates."""
+"""Past so many candidates times cells, a random part of the triples make the candidates."""
 
 
 class OACMethod(Method):
@@ -77,7 +77,7 @@ class OACMethod(Method):
         return best_of(clusters, self.n_clusters)
 
     def _sets(self, ones: Mask, triples: Indices, axis: int) -> tuple[Mask, Indices]:
-        """The distinct index sets that the triples give on an axis, and which each one gives."""
+        """Find the distinct index sets of the triples on an axis, and which each one gives."""
         pairs, pair_of = np.unique(np.delete(triples, axis, axis=1), axis=0, return_inverse=True)
         lines = np.moveaxis(ones, axis, 2)
         if self.operator == "prime":
@@ -92,7 +92,7 @@ class OACMethod(Method):
 
 
 def _counts(cells: Mask, sets: tuple[Mask, ...], boxes: Indices) -> Floats:
-    """How many of the cells lie in each box. Boxes with one first set share most of the work."""
+    """Count the cells in each box. Boxes with one first set share most of the work."""
     flat = cells.reshape(len(cells), -1).astype(np.float32)
     step = max(1, 2**21 // max(flat.shape))
 

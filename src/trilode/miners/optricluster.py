@@ -73,7 +73,7 @@ class OPTriclusterMethod(Method):
 
 
 def _deltas(values: Floats) -> list[float]:
-    """From exact ranks to a tolerance at which most series are flat."""
+    """List tolerances, from exact ranks to one at which most series are flat."""
     ranges = np.fmax.reduce(values, axis=2) - np.fmin.reduce(values, axis=2)
     ranges = ranges[ranges > 0]
     if not len(ranges):
@@ -143,7 +143,7 @@ def _clusters(cube: Cube, delta: float, least: list[int], budget: Budget) -> Ite
 
 
 def _log_chance(ranks: Indices) -> float:
-    """That random values fall in this order, whatever they do within its ties."""
+    """Give the log chance that random values fall in this order, whatever they do within ties."""
     return sum(math.lgamma(n + 1) for n in np.bincount(ranks).tolist()) - math.lgamma(
         len(ranks) + 1
     )

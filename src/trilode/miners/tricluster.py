@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Coherence = Literal["scaling", "shifting"]
 Sets = tuple[int, int, int]
-"""Genes, samples and times, each as bits."""
+"""These are genes, samples and times, each as bits."""
 
 MOST_KEYS = 2 * 10**10
 MOST_STEPS = 4 * 10**6
@@ -86,7 +86,7 @@ class TriClusterMethod(Method):
         )
 
     def _width(self, logs: Floats, genes: int) -> float:
-        """Of a window of keys. By default, a part of what holds enough genes in a typical pair."""
+        """Give a window's width: by default, a part of what holds enough genes in a usual pair."""
         if self.epsilon is not None:
             return math.log1p(self.epsilon) + 1e-12
         rng = stream(self.seed, "tricluster")
@@ -101,7 +101,7 @@ class TriClusterMethod(Method):
     def _triclusters(
         self, biclusters: list[Sets], shape: tuple[int, ...], least: list[int], budget: Budget
     ) -> Iterator[Sets]:
-        """The genes and samples that biclusters of several times have in common."""
+        """Find the genes and samples that biclusters of several times have in common."""
         n_samples = shape[1]
         samples = (1 << n_samples) - 1
 
@@ -126,7 +126,7 @@ class TriClusterMethod(Method):
 
 
 def _logs(values: Floats, kind: str) -> Floats:
-    """Times x samples x genes, such that the pattern is a constant difference of two samples.
+    """Give times x samples x genes, in which the pattern is a constant difference of samples.
 
     A negative value's log lies far off, so that `_keys` can tell the signs apart.
     """
@@ -150,7 +150,7 @@ def _spans(ranked: Floats, count: int) -> Floats:
 
 
 def _windows(keys: Floats, width: float, least: int) -> Iterator[int]:
-    """The fullest window's genes, then the fullest among the rest, and so on."""
+    """Yield the fullest window's genes, then the fullest among the rest, and so on."""
     order = np.argsort(keys)[: np.count_nonzero(~np.isnan(keys))]
     ranked = keys[order]
     counts = np.searchsorted(ranked, ranked + width, side="right") - np.arange(len(ranked))
@@ -165,7 +165,7 @@ def _windows(keys: Floats, width: float, least: int) -> Iterator[int]:
 
 
 def _biclusters(logs: Floats, width: float, least: list[int], budget: Budget) -> list[Sets]:
-    """In each time: the genes that share a window with one sample in each of several later ones."""
+    """Find in each time the genes that share a window in one sample and several later ones."""
     n_times, n_samples, n_genes = logs.shape
     step = max(1, _KEYS_PER_STEP // n_genes)
 
@@ -221,7 +221,7 @@ def _runs(bits: int) -> Iterator[int]:
 
 
 def _maximal(ranked: list[Sets]) -> list[Sets]:
-    """Of those that come largest first."""
+    """Keep the clusters that lie in no other. They must come largest first."""
     kept: list[Sets] = []
     for number, (genes, samples, times) in enumerate(ranked, 1):
         if not any(
@@ -233,7 +233,7 @@ def _maximal(ranked: list[Sets]) -> list[Sets]:
 
 
 def _merged(ranked: list[Sets], share: float, contiguous: bool) -> dict[Sets, Sets]:
-    """Each box that results, by the largest cluster in it."""
+    """Merge the clusters, and give each box that results by the largest cluster in it."""
     boxes: dict[Sets, Sets] = {}
     for sets in ranked:
         for first, box in boxes.items():

@@ -11,18 +11,18 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 Box: TypeAlias = tuple[Indices, ...]
-"""One sorted index set per axis."""
+"""A box has one sorted index set per axis."""
 
 
 def concatenated_ranges(starts: Indices, lengths: Indices) -> Indices:
-    """`arange(start, start + length)` for each pair, joined end to end."""
+    """Join `arange(start, start + length)` for each pair, end to end."""
     shifts = starts - (np.cumsum(lengths) - lengths)
     ranges: Indices = np.repeat(shifts, lengths) + np.arange(lengths.sum())
     return ranges
 
 
 def group_means(values: Floats, groups: Indices, count: int) -> Floats:
-    """The mean of each group along the first axis, without the gaps; NaN if nothing is left."""
+    """Average each group along the first axis, without the gaps; NaN if nothing is left."""
     from scipy.sparse import csr_array
 
     members = csr_array(
@@ -39,18 +39,18 @@ def group_means(values: Floats, groups: Indices, count: int) -> Floats:
 
 
 def members_of(labels: Indices) -> list[Indices]:
-    """The positions of each label from 0 up. Those labelled -1 belong nowhere."""
+    """Give the positions of each label from 0 up. Those labelled -1 belong nowhere."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1)))[1:-1]
 
 
 def apportioned(total: int, weights: Sequence[float]) -> Indices:
-    """Whole parts of `total`, as near as can be in proportion to the weights."""
+    """Split `total` into whole parts, as near as can be in proportion to the weights."""
     ends = np.rint(np.cumsum(weights) / sum(weights) * total)
     parts: Indices = np.diff(ends, prepend=0).astype(np.int64)
     return parts
 
 
 def renumbered(labels: Indices) -> Indices:
-    """The same groups, numbered from 0 in the order of their first members."""
+    """Number the same groups from 0, in the order of their first members."""
     _, first, dense = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[dense]

@@ -28,14 +28,14 @@ def rows_per_block(shape: Sequence[int]) -> int:
 
 
 def row_blocks(shape: Sequence[int], join: int = 1) -> list[slice]:
-    """The rows of each block, or of each run of `join` blocks."""
+    """List the rows of each block, or of each run of `join` blocks."""
     step = rows_per_block(shape) * join
     return [slice(start, min(start + step, shape[0])) for start in range(0, shape[0], step)]
 
 
 @dataclass(frozen=True)
 class Blocks:
-    """A layout, and a thread-safe function from a block's rows to its values."""
+    """This is a layout with a thread-safe function from a block's rows to its values."""
 
     layout: Layout
     read: Callable[[slice], Array]
@@ -47,19 +47,19 @@ class Blocks:
     def map(
         self, work: Callable[[slice, Array], Result], task: str, join: int = 1
     ) -> Iterator[Result]:
-        """`work(rows, values)` for each run of `join` blocks: in order, on all threads."""
+        """Yield `work(rows, values)` for each run of `join` blocks, in order, using all threads."""
         runs = row_blocks(self.layout.shape, join)
         return in_parallel(lambda rows: work(rows, self.rows(rows)), runs, task)
 
     def rows(self, rows: slice) -> Array:
-        """The values of a run of whole blocks."""
+        """Give the values of a run of whole blocks."""
         step = rows_per_block(self.layout.shape)
         starts = range(rows.start, rows.stop, step)
         parts = [self.read(slice(start, min(start + step, rows.stop))) for start in starts]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def run(self, work: Callable[[slice, Array], object], task: str, join: int = 1) -> None:
-        """`map`, for work that stores its own result."""
+        """Do as `map`, for work that stores its own result."""
         for _ in self.map(work, task, join):
             pass
 
@@ -74,7 +74,7 @@ class Blocks:
         return self.layout.holding(values)
 
     def with_shared_alphabet(self) -> Blocks:
-        """The same symbols over one alphabet, for formats that have none per column."""
+        """Put the same symbols into one alphabet, for formats that have none per column."""
         if "alphabet" not in self.layout.coords:
             return self
         alphabets = self.layout.alphabets

@@ -56,7 +56,10 @@ class CellSource:
         return np.concatenate(list(in_parallel(self._rows, some, "Sampling")))
 
     def cells(self, boxes: Sequence[Box]) -> Iterator[Array]:
-        """Of each box. Many boxes share one pass, which reads only the chunks that they touch."""
+        """Yield each box's cells.
+
+        Many boxes share one pass, which reads only the chunks that they touch.
+        """
         if not self.stored:
             yield from (self.sample[np.ix_(*box)] for box in boxes)
             return

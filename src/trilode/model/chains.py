@@ -15,7 +15,10 @@ EMPTY = -1
 
 
 def step_codes(states: Array, n_states: int, order: int = 1) -> Array:
-    """Series x steps. A step is `EMPTY` unless all the states that it involves are known."""
+    """Code the steps, as series x steps.
+
+    A step is `EMPTY` unless all the states that it involves are known.
+    """
     series, times = states.shape
     codes = np.full((series, times - 1), EMPTY, np.int32)
     if times > order:
@@ -31,7 +34,7 @@ def step_codes(states: Array, n_states: int, order: int = 1) -> Array:
 
 
 def block_counts(steps: Array, blocks: Array, n_blocks: int, n_states: int, order: int) -> Indices:
-    """Blocks x origins x states: how often each step is taken. Block -1 is no block."""
+    """Count each step, as blocks x origins x states. Block -1 is no block."""
     entries = n_states ** (order + 1)
     keys = (blocks.astype(np.int64) * entries + steps)[(steps != EMPTY) & (blocks >= 0)]
     return np.bincount(keys, minlength=n_blocks * entries).reshape(
@@ -40,6 +43,6 @@ def block_counts(steps: Array, blocks: Array, n_blocks: int, n_states: int, orde
 
 
 def order_of(origins: int, n_states: int) -> int:
-    """The order of a matrix with this many rows, or 0 if it can have none."""
+    """Give the order of a matrix with this many rows, or 0 if it can have none."""
     order = round(math.log(max(origins, 1), n_states)) if n_states > 1 else 1
     return order if n_states**order == origins else 0

@@ -20,7 +20,7 @@ Data = TypeVar("Data")
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Cluster:
-    """Rows x columns (x contexts), with its pattern, scores and method-specific details.
+    """A cluster is rows x columns (x contexts), with its pattern, scores and details.
 
     `indices` holds one collection of 0-based indices, or one Boolean mask, per axis.
     """
@@ -53,11 +53,11 @@ class Cluster:
 
     @property
     def size(self) -> int:
-        """The number of cells."""
+        """Give the number of cells."""
         return math.prod(self.shape)
 
     def select(self, data: Data) -> Data:
-        """This cluster's cells of a DataArray, DataFrame or NumPy array, as the same type."""
+        """Take this cluster's cells of a DataArray, DataFrame or NumPy array, as the same type."""
         if hasattr(data, "isel"):
             return cast(Data, cast(Any, data)[self.indices])
         if hasattr(data, "iloc"):

@@ -37,7 +37,7 @@ def axis_names(count: int) -> tuple[str, ...]:
 
 
 def as_data(data: Any) -> xr.DataArray:
-    """Conforming data. It may share memory with `data`, which is never changed."""
+    """Give conforming data. It may share memory with `data`, which is never changed."""
     import pandas as pd
 
     data = as_array(data)

@@ -33,12 +33,12 @@ MAX_SYMBOLS = 30_000
 _SURELY_FITS = 2**28  # bytes
 _CELLS_PER_SUM = 2**20
 ORIGIN = "trilode"
-"""The key, in the `encoding` of data, of how it was read and prepared."""
+"""Under this key, the `encoding` of data says how it was read and prepared."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """All that there is to know about data, but for its values. It needs no xarray."""
+    """A layout is all there is to know about data, but for its values. It needs no xarray."""
 
     shape: tuple[int, ...]
     dims: tuple[str, ...]
@@ -54,7 +54,7 @@ class Layout:
     def labelled(
         cls, labels: Mapping[str, Array], attrs: Mapping[str, Any] | None = None
     ) -> Layout:
-        """From each axis's name and labels."""
+        """Make a layout from each axis's name and labels."""
         shape = tuple(len(axis) for axis in labels.values())
         return cls(shape, tuple(labels), {k: ((k,), v) for k, v in labels.items()}, attrs or {})
 
@@ -64,7 +64,7 @@ class Layout:
 
     @property
     def alphabets(self) -> list[list[str]]:
-        """One alphabet for all columns, or one for each."""
+        """Give one alphabet for all columns, or one for each."""
         if "alphabet" not in self.coords:
             return [list(self.attrs["alphabet"])]
         try:
@@ -81,12 +81,12 @@ class Layout:
         return np.dtype(np.int8 if max(map(len, self.alphabets)) < 128 else np.int16)
 
     def labels(self, axis: int) -> Array | None:
-        """The labels of an axis, if it has any."""
+        """Give the labels of an axis, if it has any."""
         dim = self.dims[axis]
         return self.coords[dim][1] if dim in self.coords else None
 
     def side_columns(self, axis: int) -> dict[str, Array]:
-        """What else is known of each index of an axis, such as a gene's symbol."""
+        """Give what else is known of each index of an axis, such as a gene's symbol."""
         dim = self.dims[axis]
         return {
             name: values
@@ -95,7 +95,7 @@ class Layout:
         }
 
     def names(self, axis: int) -> list[str]:
-        """The labels of an axis as text, or else its name with each position."""
+        """Give the labels of an axis as text, or else its name with each position."""
         labels = self.labels(axis)
         return list(
             map(str, numbered(self.dims[axis], self.shape[axis]) if labels is None else labels)
@@ -114,7 +114,7 @@ def numbered(prefix: str, count: int) -> Array:
 
 
 def positional_labels(shape: Sequence[int]) -> dict[str, Array]:
-    """x0, x1, ... for rows, y0, ... for columns and z0, ... for contexts."""
+    """Label the rows x0, x1, ..., the columns y0, ... and the contexts z0, ... in order."""
     return {
         dim: numbered(letter, length)
         for dim, letter, length in zip(DIMS, "xyz", shape, strict=False)
@@ -128,13 +128,13 @@ def alphabet_attrs(symbols: Sequence[str], *, ordered: bool) -> dict[str, Any]:
 
 
 def natural_order(text: str) -> list[tuple[int, int | str]]:
-    """A sort key that puts s2 before s10. The text itself decides between s7 and s007."""
+    """Give a sort key that puts s2 before s10. The text itself decides between s7 and s007."""
     parts = re.findall(r"([0-9]{1,18})|([^0-9]+)", text)
     return [(0, int(digits)) if digits else (1, rest) for digits, rest in parts] + [(-1, text)]
 
 
 def check_shape(shape: Sequence[int]) -> None:
-    """Before making data of this shape."""
+    """Refuse to make data of a shape that it cannot have, or that would not fit in memory."""
     check_axes(shape)
     check_cells(shape)
 
@@ -162,18 +162,18 @@ def shape_text(shape: Sequence[int]) -> str:
 
 
 def is_missing(values: Array) -> Array:
-    """Which cells are missing, for numbers and for symbol codes."""
+    """Tell which cells are missing, for numbers and for symbol codes."""
     missing: Array = np.isnan(values) if values.dtype.kind == "f" else values == MISSING_CODE
     return missing
 
 
 def codes_as_numbers(values: Array) -> Array:
-    """Symbol codes as floats with NaN for missing. Numbers pass through."""
+    """Turn symbol codes into floats with NaN for missing. Numbers pass through."""
     return values if values.dtype.kind == "f" else np.where(is_missing(values), np.nan, values)
 
 
 def decimals_of(values: Array, most: int = 6) -> int | None:
-    """The fewest decimals that write every number exactly, or None if `most` are too few."""
+    """Give the fewest decimals that write every number exactly, or None if `most` are too few."""
     flat = values.reshape(-1)
     decimals = 0
     for start in range(0, flat.size, 2**16):
@@ -187,7 +187,7 @@ def decimals_of(values: Array, most: int = 6) -> int | None:
 
 
 def fingerprint(data: xr.DataArray) -> float:
-    """A number that tells other values from these, but for rounding in their last digits."""
+    """Give a number that tells other values from these, but for rounding in their last digits."""
     picks = np.linspace(0, data.size - 1, min(data.size, 4099)).astype(np.int64)
     sample = data.to_numpy()[np.unravel_index(picks, data.shape)].astype(np.float64)
     return float(np.arcsinh(np.nan_to_num(sample, nan=0.5)) @ (2 + np.cos(picks)))
@@ -235,12 +235,12 @@ def same_values(one: object, other: float) -> bool:
 
 
 def range_of(values: Array) -> tuple[float, float]:
-    """The lowest and highest number; NaN if all are missing."""
+    """Give the lowest and highest number; NaN if all are missing."""
     return float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
 
 
 def numbers_as_symbols(values: Array) -> tuple[Array, list[str]]:
-    """Codes and their alphabet, in which each distinct number is a symbol."""
+    """Make each distinct number a symbol, and give the codes and their alphabet."""
     seen = np.isfinite(values)
     distinct = np.unique(values[seen])
     codes = np.where(seen, np.searchsorted(distinct, values), MISSING_CODE)

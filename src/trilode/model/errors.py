@@ -11,7 +11,7 @@ _as_flags = False
 
 
 class TrilodeError(ValueError):
-    """A mistake that the user can mend. The message names the place and the mend."""
+    """The user can mend this mistake. The message names the place and the mend."""
 
 
 class SettingError(TrilodeError):
@@ -44,7 +44,7 @@ def log_info(message: str) -> None:
 
 
 def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
-    """The end of a message about an unknown name: the nearest known one, or all of them."""
+    """End a message about an unknown name with the nearest known one, or all of them."""
     names = list(known)
     if close := difflib.get_close_matches(name, names, n=1, cutoff=0.7):
         return f"did you mean {close[0]!r}?"
@@ -68,7 +68,7 @@ def about(path: Path | str) -> Iterator[None]:
 
 @contextmanager
 def refusing_damage(what: str) -> Iterator[None]:
-    """Around a library that decodes a binary format, and fails on damage in any number of ways."""
+    """Turn the many ways in which a library fails on a damaged binary file into one refusal."""
     try:
         yield
     except (TrilodeError, MemoryError, PermissionError, Warning):

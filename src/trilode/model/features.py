@@ -21,7 +21,10 @@ FEATURE_COLUMNS = ("feature", "role", "group", "signal", "effect")
 
 @dataclass(frozen=True)
 class Features:
-    """What is true of each feature, in the order of the data's columns. Text may be empty."""
+    """This holds what is true of each feature, in the order of the data's columns.
+
+    Text may be empty.
+    """
 
     names: list[str]
     roles: Array
@@ -54,7 +57,7 @@ class Features:
         return cls(names, np.array(roles), np.array(groups), np.array(signals), effects)
 
     def positions(self, names: Sequence[str]) -> Indices:
-        """Where the names stand, whatever their letter case."""
+        """Find the names, whatever their letter case."""
         found = [self._index.get(name, self._index.get(name.casefold())) for name in names]
         if None in found:
             name = names[found.index(None)]
@@ -70,7 +73,7 @@ class Features:
 
 @dataclass(frozen=True)
 class Selection:
-    """The positions of the features that are listed and, for a ranking, their scores."""
+    """This holds the positions of the listed features and, for a ranking, their scores."""
 
     positions: Indices
     scores: Floats | None = None

@@ -27,7 +27,7 @@ def without_unassigned(labels: Array, *, are_classes: bool) -> Array:
 
 
 def from_labels(labels: Array, layout: Layout) -> Solution:
-    """One cluster for each label, of any type. A row with a missing label is in none."""
+    """Make one cluster for each label, of any type. A row with a missing label is in none."""
     import pandas as pd
 
     if labels.shape != layout.shape[:1]:
@@ -45,10 +45,10 @@ def from_labels(labels: Array, layout: Layout) -> Solution:
 
 
 def from_column(data: xr.DataArray, name: str) -> Solution:
-    """The classes that a column of the table gives, whether or not it was kept out of the data."""
+    """Take the classes from a column of the table, whether or not it was kept out of the data."""
     layout = Layout.of(data)
     beside = [key for key, (dims, _) in layout.coords.items() if dims == layout.dims[:1]]
-    place = position(name, [*beside, *layout.names(1) * (data.ndim == 2)], "column")
+    place = position(name, [*beside, *layout.names(1)] if data.ndim == 2 else beside, "column")
     if place < len(beside):
         labels = layout.coords[beside[place]][1].astype(object)
         labels[[label in MISSING_SYMBOLS for label in labels]] = None

@@ -40,7 +40,7 @@ def free_name(name: str, taken: Iterable[str]) -> str:
 
 
 def find(name: str, known: Sequence[str]) -> int | None:
-    """Where a name stands, whatever its letter case and padding."""
+    """Find where a name stands, whatever its letter case and padding."""
     if name in known:
         return known.index(name)
     folded = [other.casefold() for other in known]
@@ -56,7 +56,8 @@ def position(name: str, known: Sequence[str], noun: str) -> int:
 
 
 def listing(names: Sequence[object], most: int = 16) -> str:
-    return ", ".join(f"{name!s:.60}" for name in names[:most]) + ", ..." * (len(names) > most)
+    text = ", ".join(f"{name!s:.60}" for name in names[:most])
+    return f"{text}, ..." if len(names) > most else text
 
 
 def plural(count: int, noun: str) -> str:

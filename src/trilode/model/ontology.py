@@ -13,11 +13,11 @@ class Annotations:
     file: str
     format: str
     pairs: pl.DataFrame
-    """gene, term and evidence. Only a GAF has evidence."""
+    """Its columns are gene, term and evidence. Only a GAF has evidence."""
     names: pl.DataFrame
-    """name, gene and kind."""
+    """Its columns are name, gene and kind."""
     titles: dict[str, str] = field(default_factory=dict)
-    """What the file calls its terms, where it says more than their ids."""
+    """The file calls its terms so, where it says more than their ids."""
 
     def __repr__(self) -> str:
         return f"<Annotations {self.file}: {self.pairs['gene'].n_unique():,} genes>"
@@ -28,11 +28,11 @@ class Ontology:
     file: str
     release: str | None
     terms: pl.DataFrame
-    """id, name and namespace, of the terms in use."""
+    """It has the id, name and namespace of the terms in use."""
     links: pl.DataFrame
-    """id, relation and parent."""
+    """Its columns are id, relation and parent."""
     renamed: pl.DataFrame
-    """old and id: alternative ids, and obsolete terms that have a replacement."""
+    """Its columns old and id map alternative ids and obsolete terms to their replacements."""
     obsolete: pl.Series
 
     def __repr__(self) -> str:

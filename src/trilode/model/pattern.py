@@ -37,7 +37,7 @@ _LEGAL = {n_axes: tuple(_legal_codes(n_axes)) for n_axes in (2, 3)}
 
 @dataclass(frozen=True)
 class Pattern:
-    """One letter per axis: Constant, Additive, Multiplicative, Order-preserving or None.
+    """It has a letter per axis: Constant, Additive, Multiplicative, Order-preserving or None.
 
     C means that values do not change along that axis, and N that they change freely.
     """
@@ -53,14 +53,14 @@ class Pattern:
 
     @classmethod
     def parse(cls, text: str | Sequence[str]) -> Self:
-        """From a code such as "ACA", or from one word or letter per axis, in any letter case."""
+        """Read a code such as "ACA", or one word or letter per axis, in any letter case."""
         parts = re.split(r"\s*,\s*", text.strip()) if isinstance(text, str) else text
         words = (re.sub(r"[-_ ]", "", str(part)).lower() for part in parts)
         return cls("".join(_LETTERS.get(word, word.upper()) for word in words))
 
     @classmethod
     def legal(cls, n_axes: int) -> list[Self]:
-        """All 24 patterns on three axes, or all 11 on two."""
+        """List all 24 patterns on three axes, or all 11 on two."""
         return [cls(code) for code in _LEGAL[n_axes]]
 
     def __str__(self) -> str:
@@ -80,7 +80,7 @@ class Pattern:
 
     @property
     def has_factors(self) -> bool:
-        """Whether values are sums or products, which symbols cannot be."""
+        """Tell whether values are sums or products, which symbols cannot be."""
         return self.family in ("additive", "multiplicative")
 
     @property
@@ -92,20 +92,20 @@ class Pattern:
         return self.code.index("O")
 
     def canonical(self) -> "Pattern":
-        """The one name for patterns that values cannot tell apart: ACC and MCC are NCC."""
+        """Give the one name for patterns that values cannot tell apart: ACC and MCC are NCC."""
         if self.has_factors and len(self.varying_axes) == 1:
             return Pattern(re.sub("[AM]", "N", self.code))
         return self
 
     def free_values(self, shape: Sequence[int]) -> int:
-        """How many numbers it takes to fill a cluster of this shape."""
+        """Count the numbers that it takes to fill a cluster of this shape."""
         lengths = [shape[axis] for axis in self.varying_axes]
         return 1 + sum(n - 1 for n in lengths) if self.has_factors else math.prod(lengths)
 
 
 @dataclass(frozen=True)
 class SignedPattern:
-    """A pattern in which each row has a weight of either sign, which no letter code can say.
+    """In this pattern each row has a weight of either sign, which no letter code can say.
 
     Its `code` says only which axes must vary, and which one is ordered.
     """
@@ -120,11 +120,11 @@ class SignedPattern:
         return cls(family, "NNO" if over_contexts else codes[family][:n_axes])
 
     def __str__(self) -> str:
-        return self.family + ":contexts" * (self.code == "NNO")
+        return f"{self.family}:contexts" if self.code == "NNO" else self.family
 
     @property
     def has_factors(self) -> bool:
-        """Whether values are sums or products, which symbols cannot be."""
+        """Tell whether values are sums or products, which symbols cannot be."""
         return self.family != "reversible_order"
 
     @property
@@ -136,7 +136,7 @@ class SignedPattern:
         return self.code.index("O")
 
     def free_values(self, shape: Sequence[int]) -> int:
-        """How many numbers it takes to fill a cluster of this shape, or to add a module to it."""
+        """Count the numbers that fill a cluster of this shape, or that add a module to it."""
         if not self.has_factors:
             return math.prod(shape)
         per_row = 2 if self.family == "shift_scale" else 1

@@ -36,7 +36,7 @@ Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
 
 
 class Settings(BaseModel):
-    """Immutable, with no unknown keys, and with errors that name the field."""
+    """Settings are immutable, take no unknown keys, and raise errors that name the field."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -94,7 +94,7 @@ def _explain(model: type[BaseModel], fault: ErrorDetails, others: Iterable[str])
 def _locate(
     model: type[BaseModel], location: tuple[int | str, ...]
 ) -> tuple[list[str], type[BaseModel]]:
-    """The keys along Pydantic's error location, and the model that holds the last of them."""
+    """Give the keys along Pydantic's error location, and the model that holds the last one."""
     path: list[str] = []
     owner = model
     inner: type[BaseModel] | None = model

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Label = str | int | float | bool | None
 AxisLabels = dict[int, Label]
-"""The labels of an axis by index. A solution knows those of its clusters' members only."""
+"""These are an axis's labels by index. A solution knows only those of its clusters' members."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +40,7 @@ class Solution:
     provenance: dict[str, Any] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
     side_columns: tuple[dict[str, AxisLabels], ...] = ()
-    """For each axis, what else the data says of the members, such as their gene symbols."""
+    """For each axis, the data may say more of the members, such as their gene symbols."""
     kind: str = ""
 
     def __post_init__(self) -> None:
@@ -127,7 +127,7 @@ class Solution:
 
     @property
     def data_record(self) -> dict[str, Any]:
-        """How its data was read and prepared."""
+        """Say how its data was read and prepared."""
         record = self.provenance.get("data")
         return record if isinstance(record, dict) else {}
 
@@ -135,14 +135,14 @@ class Solution:
         return records_html(repr(self).strip("<>"), self.records())
 
     def labels_of(self, cluster: Cluster) -> list[list[Label] | None]:
-        """The labels of a cluster's members on each axis; None for an axis without labels."""
+        """Give the labels of a cluster's members on each axis, or None for an axis without any."""
         return [
             [known.get(index) for index in indices.tolist()] if known else None
             for known, indices in zip(self.labels, cluster.indices, strict=True)
         ]
 
     def row_labels(self) -> Indices:
-        """The group of each row, or -1, for clusters whose rows are the same or apart."""
+        """Give the group of each row, or -1, for clusters whose rows are the same or apart."""
         labels, sizes = np.full(self.shape[0], -1), list[int]()
         for rows in (cluster.indices[0] for cluster in self.clusters):
             held = labels[rows]
@@ -154,7 +154,7 @@ class Solution:
         return labels
 
     def records(self) -> list[dict[str, Any]]:
-        """One plain row per cluster: its rank, kind, pattern, description, shape and scores."""
+        """Give a plain row per cluster: its rank, kind, pattern, description, shape and scores."""
         kinds = stated.kinds(self.clusters)
         described = any(map(stated.description, self.clusters))
         return [
@@ -172,7 +172,7 @@ class Solution:
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per cluster: its kind, pattern, description, shape and scores."""
+        """Give one row per cluster: its kind, pattern, description, shape and scores."""
         return records_frame(self.records())
 
     def check_fits(self, other: Solution | Layout, name: str, other_name: str) -> None:
@@ -209,7 +209,7 @@ def records_frame(records: list[dict[str, Any]], index: str = "cluster") -> pd.D
 def records_html(
     caption: str, records: list[dict[str, Any]], index: str = "cluster", most: int | None = 20
 ) -> str:
-    """A table for a notebook: `most` rows from both ends, and the columns with plain values."""
+    """Make a table for a notebook: `most` rows from both ends, and the columns of plain values."""
     plain = [{k: v for k, v in r.items() if isinstance(v, str | int | float)} for r in records]
     table = records_frame(plain, index).to_html(
         max_rows=most,
@@ -217,11 +217,11 @@ def records_html(
         float_format=lambda number: f"{number:.4g}" if abs(number) < 1000 else f"{number:.0f}",
         classes="tex2jax_ignore mathjax_ignore",  # a label's $ is no formula
     )
-    return f"<p>{html.escape(caption)}</p>" + table * bool(records)
+    return f"<p>{html.escape(caption)}</p>{table if records else ''}"
 
 
 def plain_labels(labels: Array) -> list[Label]:
-    """Labels as JSON can hold them."""
+    """Give labels as JSON can hold them."""
     if labels.dtype.kind == "M":
         return list(np.datetime_as_string(labels, unit="auto").tolist())
     return [_plain(label) for label in (labels if labels.dtype.kind == "m" else labels.tolist())]

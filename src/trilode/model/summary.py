@@ -11,7 +11,7 @@ _SHOWN_LABELS = 50
 
 
 def describe(data: xr.DataArray) -> dict[str, Any]:
-    """The shape, axes, kind of values, range or symbols, first labels and missing share."""
+    """Give the shape, axes, kind of values, range or symbols, first labels and missing share."""
     layout, values = Layout.of(data), data.to_numpy()
     facts: dict[str, Any] = {"shape": list(layout.shape), "dims": list(layout.dims)}
     if layout.symbolic:

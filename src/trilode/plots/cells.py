@@ -33,7 +33,7 @@ def cluster_of(solution: Solution, number: int) -> Cluster:
 
 
 class PlotData:
-    """Data that is opened once for many figures. Its symbols share one alphabet."""
+    """This opens data once for many figures. Its symbols share one alphabet."""
 
     def __init__(self, source: CellSource) -> None:
         if "alphabet" in source.layout.coords:
@@ -51,13 +51,13 @@ class PlotData:
         return cls(source)
 
     def visiting(self, clusters: Sequence[Cluster]) -> Iterator[int]:
-        """The number of each cluster, with its cells at hand. Many share one pass over a store."""
+        """Yield each cluster's number with its cells at hand. Many share one pass over a store."""
         for number, cells in enumerate(self.source.cells([c.indices for c in clusters])):
             self._at_hand = clusters[number], cells
             yield number
 
     def cells(self, cluster: Cluster, places: Box) -> Floats:
-        """Those at these places within the cluster."""
+        """Give the cells at these places within the cluster."""
         if self._at_hand and self._at_hand[0] is cluster:
             return _as_numbers(self._at_hand[1][np.ix_(*places)])
         return self.numbers(tuple(map(np.take, cluster.indices, places)))
@@ -75,14 +75,14 @@ class PlotData:
 
     @cached_property
     def usual_range(self) -> tuple[float, float]:
-        """Where all but the outermost numbers lie."""
+        """Give where all but the outermost numbers lie."""
         values = self.source.sample
         picks = np.unravel_index(evenly(values.size, _SAMPLE), values.shape)
         return central_range(_as_numbers(values[picks]))
 
 
 def _as_numbers(cells: Array) -> Floats:
-    """With NaN for the missing and the infinite."""
+    """Give the cells as numbers, with NaN for the missing and the infinite."""
     numbers = codes_as_numbers(cells)
     return np.where(np.isfinite(numbers), numbers.clip(-_LARGEST, _LARGEST), np.nan)
 
@@ -97,12 +97,12 @@ def central_range(values: Floats) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A cluster's cells, thinned evenly on each axis that is too long. It has three axes."""
+    """This is a cluster's cells on three axes, thinned evenly on each that is too long."""
 
     values: Floats
     labels: list[list[str]]
     names: list[str]
-    """Of the axes, each saying how much of it is shown."""
+    """Each axis's name says how much of it is shown."""
 
     @classmethod
     def of(
@@ -112,7 +112,7 @@ class Excerpt:
         roles: tuple[int, int, int],
         most: tuple[int, int, int],
     ) -> "Excerpt":
-        """With the data's axes in the order of `roles`, and at `most` so many of each."""
+        """Take the data's axes in the order of `roles`, and at `most` so many of each."""
         places = tuple(evenly(n, most[roles.index(axis)]) for axis, n in enumerate(cluster.shape))
         values = mined.cells(cluster, places)
         labels = [mined.labels(i, cluster.indices[i][some]) for i, some in enumerate(places)]

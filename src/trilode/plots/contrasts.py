@@ -65,7 +65,6 @@ def patterns(
     ax.tick_params(axis="y", length=0)
     style.label_rows(ax, [line.get("text", "") for line in lines], most=70)
     style.key(ax, [(side, colour) for side, (colour, _) in sides.items()])
-    shown = f", in the first {len(groups)} clusters" * (
-        cluster is None and len(groups) < len(solution)
-    )
+    abridged = cluster is None and len(groups) < len(solution)
+    shown = f", in the first {len(groups)} clusters" if abridged else ""
     return style.finish(ax, f"rows that show the pattern{shown}")

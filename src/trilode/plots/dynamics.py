@@ -162,7 +162,7 @@ def trace(solution: Solution, y: str = "score", *, ax: Axes | None = None) -> Ax
         raise style.NothingToDrawError(f"this solution has no trace of its {y}")
     ax = style.axes(ax, 3.6, 2)
     values = np.array([step.get(y) for step in steps], float)
-    ax.plot(values, color=style.BLUE, marker="o" * (len(steps) <= 40), markersize=4)
+    ax.plot(values, color=style.BLUE, marker="o" if len(steps) <= 40 else "", markersize=4)
     ax.margins(0.06, 0.15)
     ax.grid(axis="y", color=style.PALE)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))

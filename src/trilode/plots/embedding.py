@@ -26,7 +26,7 @@ _drawing = threading.Lock()  # Matplotlib's settings are global, and it is not s
 
 
 class Picture(NamedTuple):
-    """The attributes of an `img`."""
+    """These are the attributes of an `img`."""
 
     src: str
     width: int

@@ -28,7 +28,7 @@ _MOST_BOXED, _MOST_CORRELATED, _MOST_WRITTEN = 12, 200, 12
 
 
 def markers_of(truth: Solution) -> list[int]:
-    """The markers of a biomarker truth, group by group; none for another truth."""
+    """List the markers of a biomarker truth, group by group. Another truth has none."""
     blocks = truth.clusters if truth.kind == "features" else ()
     return list(dict.fromkeys(column for block in blocks for column in block.indices[1].tolist()))
 
@@ -37,7 +37,7 @@ def markers_of(truth: Solution) -> list[int]:
 class _Table:
     data: PlotData
     features: list[int]
-    """Those that were asked for, else the planted markers, else none."""
+    """These were asked for, or else are the planted markers, if there are any."""
     class_order: Sequence[str] = ()
 
     @classmethod
@@ -86,7 +86,7 @@ class _Table:
         return np.array([codes[text] for text in texts]), list(codes)
 
     def most_separating(self, labels: Indices, count: int) -> list[int]:
-        """By the share of a feature's variance that lies between the classes."""
+        """Choose the features by the share of their variance that lies between the classes."""
         values = _standardised(self.columns(range(self.data.layout.shape[1]))[0])
         means = np.nan_to_num(group_means(values, labels, labels.max() + 1))
         return list(np.argsort(-(np.bincount(labels) @ means**2), kind="stable")[:count])

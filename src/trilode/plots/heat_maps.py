@@ -27,7 +27,7 @@ _RANKS = {
 
 class _Paint(NamedTuple):
     pixels: Array
-    """The colour of each cell, as RGBA bytes."""
+    """This is the colour of each cell, as RGBA bytes."""
     keyed: list[tuple[str, Any]]
     title: str = ""
 
@@ -99,7 +99,7 @@ def heatmap(
         ax.plot(starts[within] + across + 0.5, down + 0.5, "x", c=style.INK, ms=size, mew=0.5)
     if mined.layout.symbolic and values.size <= _MOST_WRITTEN:
         _write_symbols(ax, values, mined.alphabet, pixels, starts, cell)
-    if keyed := paint.keyed + [("missing", style.MISSING)] * bool(missing.any()):
+    if keyed := [*paint.keyed, ("missing", style.MISSING)] if missing.any() else paint.keyed:
         style.key(ax, keyed, paint.title, low=not paint.keyed)
     ax.set(xlim=(0, span), ylim=(rows, 0), yticks=[])
 
@@ -112,7 +112,7 @@ def heatmap(
 
 
 def _roles(cluster: Cluster, mined: PlotData, by: str | None) -> tuple[int, int, int]:
-    """The axes that run down, across, and from panel to panel."""
+    """Give the axes that run down, across, and from panel to panel."""
     _, columns, contexts = (*cluster.shape, 1)[:3]
     if by is None:
         by_column = contexts > max(_MOST_PANELS, columns)
@@ -122,7 +122,7 @@ def _roles(cluster: Cluster, mined: PlotData, by: str | None) -> tuple[int, int,
 
 
 def _by_likeness(values: Floats, symbolic: bool) -> Indices:
-    """Along the rows' first principal component. A symbol counts as the usual one or not."""
+    """Order the rows by their first principal component. A symbol is the usual one or not."""
     flat = values.reshape(len(values), -1)
     seen = ~np.isnan(flat)
     if symbolic:
@@ -134,7 +134,7 @@ def _by_likeness(values: Floats, symbolic: bool) -> Indices:
 
 
 def _frequency_ranks(codes: Floats) -> Indices:
-    """0 for the commonest symbol of a column, 1 for the next, and so on; -1 for a missing cell."""
+    """Rank each column's symbols by frequency from 0, with -1 for a missing cell."""
     ranks = np.full(codes.shape, -1)
     for column in range(codes.shape[1]):
         seen = ~np.isnan(codes[:, column])
@@ -177,7 +177,7 @@ def _paint_symbols(codes: Floats, mined: PlotData) -> _Paint:
 
 
 def _paint_ranks(codes: Floats, alphabet: list[str]) -> tuple[_Paint, list[str]]:
-    """For more categories than colours: by frequency in each column, whose commonest is named."""
+    """Colour many categories by their frequency in each column, and name the commonest."""
     ranks = _frequency_ranks(codes)
     tops = (codes[:, column][ranks[:, column] == 0] for column in range(codes.shape[1]))
     commonest = [alphabet[int(top[0])] if len(top) else "missing" for top in tops]
@@ -188,7 +188,7 @@ def _paint_ranks(codes: Floats, alphabet: list[str]) -> tuple[_Paint, list[str]]
 def _write_symbols(
     ax: Axes, codes: Floats, alphabet: list[str], pixels: Array, starts: Floats, cell: Floats
 ) -> None:
-    """In each cell, if all of them fit."""
+    """Write each cell's symbol in it, if all of them fit."""
     places = np.argwhere(~np.isnan(codes))
     symbols = [alphabet[int(codes[*place])] for place in places]
     if (cell > (style.LETTER * max(map(len, symbols), default=0), 0.8 * style.LINE)).all():

@@ -68,7 +68,7 @@ def locations(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None 
 
 
 def _binned(held: Mask) -> Floats:
-    """Clusters x bins: how much of each stretch of the axis a cluster holds."""
+    """Give as clusters x bins how much of each stretch of the axis a cluster holds."""
     length = held.shape[1]
     edges = np.linspace(0, length, min(length, _MOST_BINS) + 1).round().astype(np.int64)
     shares = np.add.reduceat(held, edges[:-1], axis=1, dtype=np.int64) / np.diff(edges)
@@ -76,7 +76,7 @@ def _binned(held: Mask) -> Floats:
 
 
 def shared_cells(solution: Solution, most: int = MOST_CLUSTERS) -> Floats:
-    """The share of each row's cluster that lies in each column's, with NaN on the diagonal."""
+    """Give the share of each row's cluster that lies in each column's, with NaN on the diagonal."""
     axes = incidences(solution.clusters[:most], len(solution.shape))
     shared = np.asarray(math.prod((axis @ axis.T).toarray() for axis in axes))
     shares: Floats = shared / shared.diagonal()[:, None]

@@ -21,7 +21,7 @@ _LINE_COLOURS = [colour for colour in style.PALETTE if colour != style.YELLOW]
 
 
 def views_of(n_axes: int) -> dict[str, tuple[int, int, int]]:
-    """The axis that runs along x, the one that gives the lines, and the one that gives panels."""
+    """Give for each view the axis along x, the one of the lines, and the one of the panels."""
     if n_axes == 2:
         return {"tgc": (1, 0, 2), "gct": (0, 1, 2), "gtc": (0, 1, 2)}
     return {"tgc": (2, 0, 1), "gct": (0, 1, 2), "gtc": (0, 2, 1)}
@@ -106,7 +106,7 @@ def profiles(
 
 
 def _draw(ax: Axes, x: Floats, values: Floats, colour: Any, width: float) -> Line2D:
-    """Points x lines x panels, with each line broken between the panels. It returns their key."""
+    """Draw points x lines x panels, breaking each line between panels, and return their key."""
     points = np.stack(np.broadcast_arrays(x[:, None], values), axis=-1)
     points = np.pad(points, [(0, 1), *[(0, 0)] * 3], constant_values=np.nan).transpose(1, 2, 0, 3)
     points = points.reshape(values.shape[1], -1, 2)

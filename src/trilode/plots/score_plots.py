@@ -154,7 +154,7 @@ def _frame(ax: Axes) -> None:
 
 
 def _name_points(ax: Axes, points: Floats, names: list[str]) -> None:
-    """Only where the name covers no other point."""
+    """Name each point whose name covers no other point."""
     ax.autoscale_view()
     places = ax.transLimits.transform(points) * style.inches(ax)
     for point, place, name in zip(points, places, names, strict=True):

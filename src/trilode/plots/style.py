@@ -28,13 +28,13 @@ PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, INK)
 GREY, PALE, MISSING = "#69717d", "#eef0f3", "#b3b3b3"
 
 SMALL, NORMAL = 8, 9
-"""Type sizes, in points."""
+"""These are type sizes, in points."""
 LINE, LETTER = 0.15, 0.07
-"""The inches that a line and a letter of small type need."""
+"""A line and a letter of small type need so many inches."""
 _LEAST_LINE, _MARGIN = 0.125, 0.08
 
 detached: ContextVar[bool] = ContextVar("detached", default=False)
-"""Whether new figures stay out of pyplot, whose state is global."""
+"""This says whether new figures stay out of pyplot, whose state is global."""
 _without_margins: WeakSet[Axes] = WeakSet()
 
 
@@ -43,7 +43,7 @@ class NothingToDrawError(TrilodeError):
 
 
 def axes(ax: Axes | None, width: float, height: float) -> Axes:
-    """The given axes, or new ones of about this many inches, in the common style."""
+    """Return the given axes, or new ones of about this many inches, in the common style."""
     if ax is None and detached.get():
         ax = Figure((width, height), dpi=72).add_axes((0, 0, 1, 1))
     elif ax is None:
@@ -66,7 +66,7 @@ def frameless(ax: Axes) -> None:
 
 
 def plain(label: object, most: int = 28) -> str:
-    """A label on one short line, which Matplotlib will not read as mathematics."""
+    """Put a label on one short line, which Matplotlib will not read as mathematics."""
     text = str(label)
     if len(text) > most:  # labels often differ only at their ends
         text = f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
@@ -95,7 +95,7 @@ def inches(ax: Axes) -> tuple[float, float]:
 
 
 def evenly(count: int, most: int) -> Indices:
-    """All of `count` positions, or `most` of them from the first to the last."""
+    """Pick all of `count` positions, or `most` of them from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
@@ -104,12 +104,12 @@ def some_of(name: str, shown: int, count: int) -> str:
 
 
 def rows_fit(ax: Axes, count: int) -> bool:
-    """Whether so many rows can all be named."""
+    """Tell whether so many rows can all be named."""
     return count * _LEAST_LINE <= inches(ax)[1]
 
 
 def _round_step(least: float) -> int:
-    """Every how many labels to show: 1, 2, 5, 10, 20 and so on."""
+    """Choose every how many labels to show: 1, 2, 5, 10, 20 and so on."""
     steps = (lead * 10**power for power in itertools.count() for lead in (1, 2, 5))
     return int(next(step for step in steps if step >= least))
 
@@ -146,7 +146,7 @@ def label_columns(
 def paint(
     ax: Axes, cells: Array, extent: tuple[float, float, float, float], **look: Any
 ) -> AxesImage:
-    """Cells as sharp rectangles, between (left, right, bottom, top)."""
+    """Paint cells as sharp rectangles, between (left, right, bottom, top)."""
     return ax.imshow(cells, extent=extent, aspect="auto", interpolation="none", **look)
 
 
@@ -162,7 +162,7 @@ def head_panels(ax: Axes, heads: Sequence[str], centres: Iterable[float], room: 
 
 
 def key(ax: Axes, entries: Sequence[tuple[str, Any]], title: str = "", low: bool = False) -> None:
-    """A legend to the right. Each entry has a colour, or the artist that it names."""
+    """Add a legend to the right. Each entry has a colour, or the artist that it names."""
     handles = [mark if isinstance(mark, Artist) else Patch(color=mark) for _, mark in entries]
     legend = ax.legend(
         handles,
@@ -185,7 +185,7 @@ def key(ax: Axes, entries: Sequence[tuple[str, Any]], title: str = "", low: bool
 
 
 def colour_bar(ax: Axes, colours: ScalarMappable, label: str, **options: Any) -> Colorbar:
-    """To the right and at the top, which leaves room for a low `key`."""
+    """Add a colour bar at the top right, which leaves room for a low `key`."""
     width, height = inches(ax)
     share = min(1.6 / height, max(0.6, 1 - 0.3 / height))
     place = ax.inset_axes((1 + 0.12 / width, 1 - share, 0.11 / width, share))
@@ -197,17 +197,17 @@ def colour_bar(ax: Axes, colours: ScalarMappable, label: str, **options: Any) ->
 
 
 def ink_on(colour: Any) -> str:
-    """The colour of text that can be read on this one."""
+    """Give the colour of text that can be read on this one."""
     return INK if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.5 else "white"
 
 
 def short(share: float) -> str:
-    """A probability or a correlation in few letters: .25, -.07 or 1."""
+    """Write a probability or a correlation in few letters: .25, -.07 or 1."""
     return f"{share:z.2f}".replace("1.00", "1").replace("0.", ".").replace("-", "\N{MINUS SIGN}")
 
 
 def write_on(ax: Axes, x: float, y: float, text: str, colour: Any) -> None:
-    """In the middle of a cell of this colour."""
+    """Write in the middle of a cell of this colour."""
     ink = ink_on(colour)
     ax.text(x, y, plain(text), ha="center", va="center", color=ink, size=SMALL, in_layout=False)
 

@@ -13,7 +13,7 @@ Rule = Literal["frequency", "width"]
 
 
 def bin_edges(values: Floats, bins: int, rule: Rule) -> Floats:
-    """The lowest value of each bin but the first. Ties share a bin, so there may be fewer."""
+    """Give the lowest value of each bin but the first. Ties share a bin, so there may be fewer."""
     seen = np.sort(values[np.isfinite(values)])
     if not len(seen):
         return np.empty(0)
@@ -37,7 +37,7 @@ def binned(values: Floats, edges: Floats) -> Array:
 
 
 def bin_names(edges: Floats, digits: int = 15) -> list[str]:
-    """Such as "< 2", "2 to < 5" and ">= 5"."""
+    """Name the bins, as in "< 2", "2 to < 5" and ">= 5"."""
     texts = [f"{edge:.{digits}g}" for edge in edges]
     if not texts:
         return ["any"]

@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 MOST_CATEGORIES = 12
 """A column with more distinct numbers holds measurements."""
 EDGES = "edges"
-"""The attribute that gives each binned column's edges, by its name."""
+"""This attribute gives each binned column's edges, by its name."""
 Edges = Mapping[str, Sequence[float]]
 
 
 def edges_for(numbers: Floats) -> list[float] | None:
-    """None if they are few enough to be categories."""
+    """Choose the edges of bins, or None if the numbers are few enough to be categories."""
     if len(np.unique(numbers[np.isfinite(numbers)])) <= MOST_CATEGORIES:
         return None
     edges: list[float] = bin_edges(numbers, BINS, "frequency").tolist()
@@ -33,14 +33,14 @@ def edges_for(numbers: Floats) -> list[float] | None:
 
 
 def categorised(numbers: Floats, edges: Sequence[float] | None) -> tuple[Array, list[str]]:
-    """The codes and their alphabet."""
+    """Give the codes and their alphabet."""
     if edges is None:
         return numbers_as_symbols(numbers)
     return binned(numbers, np.array(edges)), bin_names(np.array(edges))
 
 
 def as_categories(data: xr.DataArray, edges: Edges | None = None) -> xr.DataArray:
-    """Symbols pass through. With `edges`, exactly the columns that it names are binned."""
+    """Make columns of numbers categories. With `edges`, just those that it names are binned."""
     layout, values = Layout.of(data), data.to_numpy()
     if layout.symbolic:
         return data

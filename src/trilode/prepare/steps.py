@@ -61,8 +61,10 @@ def _parse(step: str) -> tuple[Callable[[xr.DataArray, list[str]], xr.DataArray]
 def _understood(
     words: list[str], *choices: tuple[str, ...], number: float | None = None
 ) -> list[Any]:
-    """One word from each set of choices, the first by default; then the number, if one is taken."""
-    chosen: list[Any] = [options[0] for options in choices] + [number] * (number is not None)
+    """Pick a word from each set of choices, the first by default, and then any number."""
+    chosen: list[Any] = [options[0] for options in choices]
+    if number is not None:
+        chosen.append(number)
     for word in words:
         plain = word.lower().removesuffix("s").replace("column", "feature")
         slot = next((i for i, options in enumerate(choices) if plain in options), None)
@@ -72,9 +74,9 @@ def _understood(
             chosen[-1] = float(word)
         else:
             known = [option for options in choices for option in options]
-            raise TrilodeError(
-                f"it takes {', '.join(known + ['a number'] * (number is not None))}, not {word!r}"
-            )
+            if number is not None:
+                known.append("a number")
+            raise TrilodeError(f"it takes {', '.join(known)}, not {word!r}")
     return chosen
 
 
@@ -106,7 +108,7 @@ def _standardise(data: xr.DataArray, words: list[str]) -> xr.DataArray:
 
 
 def _near_one(values: Floats, over: tuple[int, ...]) -> tuple[Floats, Array]:
-    """Values whose squares neither overflow nor vanish, and the powers of two that they lost."""
+    """Scale values so that no square overflows or vanishes, and give the powers of two."""
     _, powers = np.frexp(np.fmax.reduce(np.abs(values), over, keepdims=True, initial=0))
     return np.ldexp(values, -powers), powers
 
@@ -209,7 +211,7 @@ STEPS = {
 
 
 def needs_log(values: Floats) -> bool:
-    """Whether most columns look like raw intensities or counts: large, and with a long tail."""
+    """Tell whether most columns look like raw intensities or counts: large, with a long tail."""
     counts = zip(values.shape, (500, 12, 8), strict=False)
     some = values[tuple(slice(None, None, math.ceil(n / most)) for n, most in counts)]
     columns = [column[np.isfinite(column)] for column in np.moveaxis(some, 1, 0)]

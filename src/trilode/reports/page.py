@@ -14,7 +14,7 @@ from trilode.views.table import format_value
 
 @functools.cache
 def environment() -> jinja2.Environment:
-    """Escapes all that it is given. `base.html` has the frame, the style and the script."""
+    """Make an environment that escapes all input. `base.html` has the frame, style and script."""
     folder = resources.files("trilode.reports") / "templates"
     css, script = ((folder / name).read_text("utf-8") for name in ("page.css", "page.js"))
     made = jinja2.Environment(

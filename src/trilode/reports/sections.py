@@ -41,7 +41,7 @@ class Members(NamedTuple):
     name: str
     text: str
     whole: bool
-    """Whether the text is the full list, and so worth copying."""
+    """This says whether the text is the full list, and so worth copying."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Section:
     noun: str
     shape: str
     about: list[str]
-    """What it is, in words."""
+    """This is what it is, in words."""
     remarks: list[str]
     figures: Figures
     more_figures: Figures
@@ -97,7 +97,7 @@ def _remarks(record: dict[str, Any], origin: str) -> list[str]:
 
 
 def _members(cluster: Cluster, mined: PlotData) -> list[Members]:
-    """Each axis's labels; for the rows also their other names, and the counts of their classes."""
+    """List each axis's labels, and for the rows their other names and counts of classes too."""
     layout, rows = mined.layout, cluster.indices[0]
     lists = [
         _listed(dim, mined.labels(axis, cluster.indices[axis]))

@@ -25,14 +25,14 @@ from trilode.views.scores import Scores
 from trilode.views.table import Column, ResultTable, format_value
 
 _OUTCOMES = {"found": 0.8, "partly found": 0.2, "missed": 0}
-"""The least Jaccard index of each."""
+"""Each outcome needs at least this Jaccard index."""
 _NOT_OPTIONS = ("file", "fingerprint", "checksum", "categories", "width", "plan")
 
 
 def heading(
     found: Solution, mined: PlotData, scores: Scores, data_file: str | None, truth_file: str | None
 ) -> dict[str, Any]:
-    """What was run on what, and how it scored."""
+    """Say what was run on what, and how it scored."""
     made, record = found.provenance, found.data_record
     method, data_file = made.get("method"), data_file or record.get("file")
     parameters = made.get("parameters")
@@ -42,11 +42,15 @@ def heading(
         "Data": _named(data_file, _contents(mined)),
         "Read with": _assignments({k: record[k] for k in record if k not in _NOT_OPTIONS}),
         "Method": _named(method, _assignments(settings)),
-        "Truth": _named(truth_file, f"{len(scores.planted_records):,} clusters") * has_truth,
+        "Truth": _named(truth_file, f"{len(scores.planted_records):,} clusters")
+        if has_truth
+        else "",
         "Terms": _sources_of_terms(scores.settings.get("enrichment")),
-        "TRIQ weights": _assignments(scores.settings.get("weights", {})) * has_triq,
+        "TRIQ weights": _assignments(scores.settings.get("weights", {})) if has_triq else "",
     }
-    title = "Clusters" + f" by {method}" * bool(method) + f" in {data_file}" * bool(data_file)
+    title = f"Clusters by {method}" if method else "Clusters"
+    if data_file:
+        title += f" in {data_file}"
     return {
         "title": printable(title),
         "run": {name: text for name, text in run.items() if text},
@@ -79,7 +83,8 @@ def _contents(mined: PlotData) -> str:
     layout, missing = mined.layout, float(is_missing(mined.source.sample).mean())
     kind = f"symbols ({listing(mined.alphabet, 8)})" if layout.symbolic else "numbers"
     share = f"{100 * missing:.3g}%" if missing else "none"
-    share += " of a sample" * mined.source.stored
+    if mined.source.stored:
+        share += " of a sample"
     shape, dims = format_value(layout.shape, "shape"), format_value(layout.dims, "shape")
     return f"{shape} {kind} on {dims}, {share} missing"
 
@@ -115,6 +120,7 @@ def _verdict(planted: Records, found: Records, origin: str) -> str:
         "Missed": [r for r in missed if r.get("findable") is not False],
         "Missed, and not marked findable": [r for r in missed if r.get("findable") is False],
     }.items():
-        text += f" {name}: {origin} {listing([r['cluster'] for r in records])}." * bool(records)
+        if records:
+            text += f" {name}: {origin} {listing([r['cluster'] for r in records])}."
     stray = [r["cluster"] for r in found if _outcome(r) == "missed" and r.get("kind") != "profile"]
-    return text + f" Like nothing {origin}: cluster {listing(stray)}." * bool(stray)
+    return f"{text} Like nothing {origin}: cluster {listing(stray)}." if stray else text

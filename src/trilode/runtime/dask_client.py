@@ -18,7 +18,7 @@ class ClusterError(ConnectionError):
 
 @contextmanager
 def connect(scheduler: Any) -> Iterator[Any]:
-    """A `Client` for an address or a cluster object, closed afterwards; or the `Client` given."""
+    """Yield the given `Client`, or one for an address or a cluster, which is closed afterwards."""
     try:
         import distributed
     except ImportError:

@@ -28,7 +28,7 @@ def kernel(function: Function) -> Function:
 
 
 def summing_kernel(function: Function) -> Function:
-    """A `kernel` that may add in any order, which lets a sum use vector instructions."""
+    """Make a `kernel` that may add in any order, which lets a sum use vector instructions."""
     return _cached(function, fastmath={"reassoc", "contract"})
 
 
@@ -80,14 +80,14 @@ def _private_folder() -> Path:
 
 
 def inline_kernel(function: Function) -> Function:
-    """A helper that is copied into its callers, where a call would cost more than its work."""
+    """Make a helper that is copied into its callers, where a call would cost more than its work."""
     _name_by_imported_kernels(function)
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def count_bits(_: Any, word: Any) -> Any:
-    """Inside a kernel: how many bits of a 64-bit word are set, in one instruction."""
+    """Count, inside a kernel and in one instruction, the set bits of a 64-bit word."""
     return numba.int64(word), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 

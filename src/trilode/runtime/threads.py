@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Watcher = Callable[[str, int, int], None]
-"""Hears (task, steps done, steps in all). An exception that it raises cancels the work."""
+"""A watcher hears (task, steps done, steps in all), and cancels the work by raising."""
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -47,7 +47,7 @@ def running(*, threads: int | None = None, progress: Watcher | None = None) -> I
 
 
 def thread_count() -> int:
-    """The limit set by `running`, or else every core that this process may use."""
+    """Give the limit set by `running`, or else every core that this process may use."""
     if limit := _limit.get():
         return limit
     if hasattr(os, "sched_getaffinity"):

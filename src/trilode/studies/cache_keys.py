@@ -22,7 +22,7 @@ _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 
 
 def cache_key(*parts: Any) -> str:
-    """Of plain values, arrays, and the contents of any files that they name by a whole path."""
+    """Digest plain values, arrays, and the contents of any files that they name by a whole path."""
     return _digest(json.dumps(_plain(parts), sort_keys=True).encode())
 
 
@@ -42,7 +42,7 @@ def _digest(content: bytes) -> str:
 
 
 def of_files(path: Path, pattern: str = "*") -> str:
-    """Of a file, or of the files in a folder."""
+    """Digest a file, or the files in a folder."""
     files = sorted(filter(Path.is_file, path.rglob(pattern) if path.is_dir() else [path]))
     parts = []
     for file in files:
@@ -53,7 +53,7 @@ def of_files(path: Path, pattern: str = "*") -> str:
 
 
 def is_library(module: types.ModuleType) -> bool:
-    """Whether it is installed, as against a file that its user may edit."""
+    """Tell whether it is installed, as against a file that its user may edit."""
     file = getattr(module, "__file__", None)
     if module.__name__ == "__main__":
         return False
@@ -64,13 +64,13 @@ def is_library(module: types.ModuleType) -> bool:
 
 
 def of_module(module: types.ModuleType) -> str:
-    """Of its file, or of all the source of a package."""
+    """Digest a module's file, or all the source of a package."""
     file = Path(module.__file__ or "")
     return of_files(file.parent, "*.py") if file.stem == "__init__" else of_files(file)
 
 
 def of_code(thing: Any) -> tuple[str, set[str]]:
-    """The digest of an object with the code and values that it uses, and the modules it uses."""
+    """Digest an object with the code and values that it uses, and list the modules it uses."""
     content = io.BytesIO()
     reader = _Reader(content)
     reader.dump(thing)
@@ -78,7 +78,7 @@ def of_code(thing: Any) -> tuple[str, set[str]]:
 
 
 class _Reader(cloudpickle.Pickler):  # type: ignore[misc]
-    """A pickle that is never loaded. It leaves out where code stands, and takes in versions."""
+    """This pickle is never loaded. It leaves out where code stands, and takes in versions."""
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)

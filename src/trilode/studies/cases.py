@@ -55,11 +55,11 @@ class Case(ABC):
 
     @abstractmethod
     def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
-        """The data and its truth."""
+        """Make the data and its truth."""
 
     @property
     def inputs(self) -> list[object]:
-        """What it is read from, which may be files."""
+        """List what it is read from, which may be files."""
         return []
 
     def variant(self, seed: int) -> tuple[str, int | None]:
@@ -82,7 +82,7 @@ class Generated(Case):
 class Given(Case):
     data: Any
     truth: Any
-    """None if it is a `column` of the table."""
+    """It is None if the truth is a `column` of the table."""
     column: str | None
     reading: Fields
 

@@ -19,7 +19,7 @@ Finished = Generator[tuple[Run, Record, Files], None, None]
 
 
 def usual_jobs(run: Run) -> int:
-    """As many runs at once as there are cores for, and memory for at their limit."""
+    """Allow as many runs at once as there are cores for, and memory for at their limit."""
     room = free_bytes() / 1e6 // run.limits.megabytes
     return max(1, min(thread_count() // run.threads, int(room)))
 

@@ -43,7 +43,7 @@ def counted(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
 
 
 def intervals(runs: pd.DataFrame, by: Sequence[str], score: str) -> pd.DataFrame:
-    """The columns mean, low and high. One seed gives no interval."""
+    """Give the columns mean, low and high. One seed gives no interval."""
     per_seed = runs.groupby([*by, "seed"], sort=False)[score].mean()
     seeds = per_seed.groupby(list(by), sort=False)
     mean, reach = seeds.mean(), seeds.sem() * stdtrit(seeds.count() - 1, (1 + CONFIDENCE) / 2)
@@ -52,7 +52,7 @@ def intervals(runs: pd.DataFrame, by: Sequence[str], score: str) -> pd.DataFrame
 
 
 def leaderboard(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
-    """One row per method that ran, by the first of `scores`, best first."""
+    """Give one row per method that ran, by the first of `scores`, best first."""
     runs = counted(runs.drop_duplicates(["data", "method", "seed"]), scores)
     methods = runs.groupby("method", sort=False)
     board = pd.DataFrame({"data_sets": methods["data"].nunique(), "runs": methods.size()})
@@ -65,7 +65,7 @@ def leaderboard(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
 
 
 def means_by_data(runs: pd.DataFrame, score: str, methods: Sequence[str]) -> pd.DataFrame:
-    """Data sets x methods: the mean score, or the status if no run ended well."""
+    """Give as data sets x methods the mean score, or the status if no run ended well."""
     means = counted(runs, [score]).groupby(["data", "method"])[score].mean().to_dict()
     cells = {
         pair: means[pair] if (statuses == "ok").any() else statuses.mode()[0]

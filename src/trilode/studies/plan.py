@@ -35,7 +35,7 @@ class Plan:
     methods: list[StudyMethod]
     runs: list[Run]
     file: Path | None
-    """The study's own file, if it has one."""
+    """This is the study's own file, if it has one."""
 
 
 def plan(source: StudySource, changes: Mapping[str, Any]) -> Plan:
@@ -66,7 +66,7 @@ def _cases(study: Study, folder: Path) -> list[Case]:
     found: list[Case] = []
     keys: dict[str, str] = {}
     for number, one in enumerate(given, 1):
-        with about("data" + f" {number}" * (len(given) > 1)):
+        with about(f"data {number}" if len(given) > 1 else "data"):
             for case in cases.cases_of(cases.entry_of(one), folder):
                 if keys.setdefault(case.name, case.cache_key) != case.cache_key:
                     raise TrilodeError(f"other data is called {case.name!r} too; give it a `name`")

@@ -6,9 +6,9 @@ from typing import Any
 from trilode.studies.processes.messages import Limits
 
 FAILED = ("error", "crash", "timeout", "memory")
-"""The method's own failures, which count against it."""
+"""These are the method's own failures, which count against it."""
 NOT_RUN = "not run"
-"""For a reason that is no fault of the method. The next start tries again."""
+"""The reason is no fault of the method, so the next start tries again."""
 
 
 @dataclass
@@ -20,13 +20,13 @@ class Record:
     megabytes: float | None = None
     scores: dict[str, float] = field(default_factory=dict)
     patterns: dict[str, float] = field(default_factory=dict)
-    """The recovery of each planted pattern."""
+    """This is the recovery of each planted pattern."""
     facts: dict[str, Any] = field(default_factory=dict)
     data_notes: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
 
     def holds_under(self, limits: Limits) -> bool:
-        """Whether these limits would have given the same result."""
+        """Tell whether these limits would have given the same result."""
         seconds, megabytes = self.limits
         if self.status == "timeout":
             return limits.seconds == seconds and (self.megabytes or 0) <= limits.megabytes
@@ -36,4 +36,4 @@ class Record:
 
 
 Files = dict[str, bytes]
-"""What a run leaves beside its record, by ending: its answer, and what it printed."""
+"""A run leaves these beside its record, by ending: its answer, and what it printed."""

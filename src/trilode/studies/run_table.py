@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 
 class Section(NamedTuple):
-    """The part of a study that has one kind of truth."""
+    """This is the part of a study that has one kind of truth."""
 
     task: Task
     scores: list[str]
-    """The first ranks."""
+    """The first of these ranks the methods."""
     runs: pd.DataFrame
     board: pd.DataFrame
 
@@ -40,14 +40,14 @@ class RunTable:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """One row per run. A run that did not end well has no scores."""
+        """Give one row per run. A run that did not end well has no scores."""
         import pandas as pd
 
         return pd.DataFrame(self._columns()).astype({"seconds": float, "megabytes": float})
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """One row per method and kind of truth, best first, with 95% intervals over the seeds."""
+        """Rank the methods for each kind of truth, with 95% intervals over the seeds."""
         import pandas as pd
 
         boards = [section.board.assign(kind=section.task.data_kind) for section in self.sections]
@@ -55,7 +55,7 @@ class RunTable:
 
     @cached_property
     def patterns(self) -> pd.DataFrame:
-        """Methods x planted patterns: the mean recovery."""
+        """Give the mean recovery, as methods x planted patterns."""
         import pandas as pd
 
         distinct = {(run.key, run.method.name): record for run, record in self._records}
@@ -91,7 +91,7 @@ class RunTable:
 
 
 def _row(run: Run, record: Record) -> list[Mapping[str, Any]]:
-    """In parts, whose columns stay together."""
+    """Give a run's row in parts, whose columns stay together."""
     case, method = run.case, run.method
     names = {"data": case.name, "method": method.name, "seed": run.seed, "status": record.status}
     costs = {"seconds": record.seconds, "megabytes": record.megabytes, "message": record.message}

@@ -67,14 +67,14 @@ class Study(Settings):
 
 
 class Entry(Settings):
-    """What data and methods share: values that are fixed, and values that are swept."""
+    """Data and methods alike have values that are fixed, and values that are swept."""
 
     name: str | None = None
     set: dict[str, Any] = Field(default_factory=dict)
     sweep: Any = None
 
     def points(self) -> list[Fields]:
-        """Every combination of a table of lists, or the tables of a list as they stand."""
+        """List every combination of a table of lists, or the tables of a list as they stand."""
         if self.sweep is None:
             return [{}]
         if self.sweep and isinstance(self.sweep, list | tuple):
@@ -98,7 +98,7 @@ def check_runs(count: int) -> None:
 
 
 def dotted(table: Mapping[str, Any]) -> Fields:
-    """`{"a": {"b": 1}}` as `{"a.b": 1}`."""
+    """Flatten `{"a": {"b": 1}}` to `{"a.b": 1}`."""
 
     def pairs(prefix: str, inner: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         for key, value in inner.items():
@@ -111,7 +111,7 @@ def dotted(table: Mapping[str, Any]) -> Fields:
 
 
 def spelt(value: Any) -> str:
-    """A swept value, for a name."""
+    """Write a swept value, for a name."""
     if isinstance(value, list | tuple):
         return ("x" if all(type(v) is int for v in value) else ",").join(map(spelt, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -122,7 +122,7 @@ def labelled(name: str, point: Fields) -> str:
 
 
 def locate(text: str | os.PathLike[str], folder: Path) -> Path:
-    """A file that a study names, which may begin with `~` or `$VARIABLE`."""
+    """Find a file that a study names, which may begin with `~` or `$VARIABLE`."""
     path = (folder / expand_home(os.path.expandvars(text))).absolute()
     if not path.exists():
         unset = [part for part in path.parts if part.startswith("$")]
@@ -131,7 +131,7 @@ def locate(text: str | os.PathLike[str], folder: Path) -> Path:
 
 
 def with_paths(values: Fields, folder: Path) -> Fields:
-    """A value that names a file beside the study gets the file's whole path."""
+    """Give each value that names a file beside the study the file's whole path."""
 
     def whole(value: Any) -> Any:
         if isinstance(value, Mapping):
@@ -158,7 +158,7 @@ def file_of(source: StudySource) -> Path | None:
 
 
 def fields_of(source: StudySource) -> tuple[Fields, Path]:
-    """The keys of a built-in study, a file or a table, and the folder that its paths start in."""
+    """Read the keys of a built-in study, a file or a table, and the folder of its paths."""
     if isinstance(source, Mapping):
         return _with_base(dict(source)), Path.cwd()
     if (path := file_of(source)) is None:

@@ -24,7 +24,7 @@ class _Card:
 
     name: str
     file: str | None
-    """The study's file, seen from the folder, so that the two can move together."""
+    """This is the study's file, seen from the folder, so that the two can move together."""
     data: list[str]
     runs: str
     """A digest of all its runs."""

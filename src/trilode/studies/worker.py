@@ -20,7 +20,7 @@ _LONGEST_MESSAGE = 500
 
 
 class Session(NamedTuple):
-    """One start of one study. Its runs share workers."""
+    """This is one start of one study. Its runs share workers."""
 
     token: str
     modules: tuple[str, ...]
@@ -29,7 +29,7 @@ class Session(NamedTuple):
 
 
 class _Worker:
-    """A sandbox, with the data of its last run still on disk."""
+    """A worker is a sandbox, with the data of its last run still on disk."""
 
     def __init__(self, session: Session) -> None:
         self.sandbox = Sandbox(

@@ -33,9 +33,9 @@ class Task:
     headline: ClassVar[tuple[str, ...]]
     """These scores against a truth are shown first, and a study ranks by the first of them."""
     selects: ClassVar[bool] = False
-    """Whether a study asks its methods for features, and not for clusters."""
+    """This says whether a study asks its methods for features, and not for clusters."""
     needs_data: ClassVar[bool] = False
-    """Whether `own_scores` does better with the data, which a study then gives it."""
+    """This says whether `own_scores` does better with the data, which a study then gives it."""
     misfit: ClassVar[str | None] = None
     """With this reason, a study refuses an answer for which `own_scores` has none."""
 

@@ -37,17 +37,17 @@ class Scores:
 
     @cached_property
     def clusters(self) -> pd.DataFrame:
-        """One row per found cluster, with its scores and its best match in the truth."""
+        """Give one row per found cluster, with its scores and its best match in the truth."""
         return records_frame(self.cluster_records)
 
     @cached_property
     def planted(self) -> pd.DataFrame:
-        """One row per planted cluster, with its best match among the found ones."""
+        """Give one row per planted cluster, with its best match among the found ones."""
         return records_frame(self.planted_records)
 
     @cached_property
     def terms(self) -> pd.DataFrame:
-        """One row for each of each cluster's top terms."""
+        """Give one row for each of each cluster's top terms."""
         return records_frame(self._term_records())
 
     def extend(self, summary: Summary, records: Records, settings: dict[str, Any]) -> Scores:
@@ -57,7 +57,7 @@ class Scores:
         return replace(self, summary=summary, cluster_records=records, settings=settings)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `trilode evaluate --json` prints."""
+        """Give what `trilode evaluate --json` prints."""
         return {
             "summary": self.summary,
             "clusters": self.cluster_records,
@@ -101,18 +101,18 @@ class Scores:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Several solutions, each the result of one experiment."""
+    """This compares several solutions, each the result of one experiment."""
 
     scores: dict[str, Scores]
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """All clusters of all solutions, the highest TRIQ first."""
+        """List all clusters of all solutions, the highest TRIQ first."""
         return records_frame(self.ranking_records(), "rank")
 
     @cached_property
     def experiments(self) -> pd.DataFrame:
-        """One row per solution, with its best, mean and standard deviation of TRIQ."""
+        """Give one row per solution, with its best, mean and standard deviation of TRIQ."""
         return records_frame(self._table("summary"), "solution")
 
     def ranking_records(self) -> Records:
@@ -122,7 +122,7 @@ class Comparison:
         return [{"rank": rank, **record} for rank, record in enumerate(records, 1)]
 
     def to_dict(self) -> dict[str, Any]:
-        """What `trilode evaluate --json` prints for several solutions."""
+        """Give what `trilode evaluate --json` prints for several solutions."""
         keys = ("rank", "solution", "cluster", "triq", "bioq", "grq", "peq", "spq")
         return {
             "experiments": self._table("summary"),
@@ -154,12 +154,12 @@ class SelectionScores(Scores):
 
     @cached_property
     def picks(self) -> pd.DataFrame:
-        """One row per selected feature, best first, with its role and a false pick's cause."""
+        """Give one row per selected feature, best first, with its role and a false pick's cause."""
         return records_frame(self.cluster_records, "feature")
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        """One row per group of markers, with its size and how many of it were selected."""
+        """Give one row per group of markers, with its size and how many of it were selected."""
         return records_frame(self.planted_records, "group")
 
     @cached_property
@@ -173,10 +173,10 @@ class SelectionScores(Scores):
 
 @dataclass(frozen=True, repr=False)
 class SelectionComparison(Comparison):
-    """Several selections: of different methods, or of one method on resamples."""
+    """This compares several selections: of different methods, or of one method on resamples."""
 
     summary: Summary
-    """Their `stability`, and the mean of each score."""
+    """This has their `stability`, and the mean of each score."""
 
     def to_dict(self) -> dict[str, Any]:
         document = super().to_dict()

@@ -57,7 +57,7 @@ class ResultTable:
     columns: Sequence[Column]
     records: Sequence[Mapping[str, Any]]
     abridged: bool = False
-    """Whether the terminal shows only the first rows."""
+    """This says whether the terminal shows only the first rows."""
 
     @classmethod
     def of(cls, columns: Iterable[Column], records: Sequence[Mapping[str, Any]]) -> Self:

@@ -20,7 +20,7 @@ _LOOK = "outlined dense hide-bottom-space"
 
 @dataclass(frozen=True)
 class Slot:
-    """A control's place in its form."""
+    """This is a control's place in its form."""
 
     path: str
     label: str
@@ -79,7 +79,7 @@ def _worded(options: Sequence[Any]) -> dict[Any, str]:
 
 
 class Text(Control):
-    """A number, a word, a list with commas, or any value as TOML writes it."""
+    """This takes a number, a word, a list with commas, or any value as TOML writes it."""
 
     def _build(self) -> None:
         self.input = self._input()
@@ -105,7 +105,7 @@ class Text(Control):
 
 
 class Numbers(Control):
-    """A short list with a box for each number. Empty boxes at the end shorten it."""
+    """A short list has a box for each number. Empty boxes at the end shorten it."""
 
     def __init__(self, slot: Slot, parts: Sequence[str]) -> None:
         self._parts = parts
@@ -182,7 +182,10 @@ _DROP_ZONE = """
 
 
 class File(Control):
-    """An upload. No form takes a typed path, so a page can name no other file on this machine."""
+    """This takes an upload.
+
+    No form takes a typed path, so a page can name no other file on this machine.
+    """
 
     def __init__(self, slot: Slot, *, several: bool = False) -> None:
         self._several = several
@@ -222,7 +225,7 @@ class File(Control):
         self.complain(self.slot.path, problem)
 
     async def _store(self, upload: events.MultiUploadEventArguments) -> None:
-        """Several files become a folder. NiceGUI has cut every name to its last part."""
+        """Store an upload, or several as a folder. NiceGUI has cut every name to its last part."""
         self._upload.reset()
         first, *others = upload.files
         target = self.slot.uploads / ("tables" if others else first.name or "upload")

@@ -26,7 +26,10 @@ def title_of(key: str) -> str:
 
 
 class Form:
-    """Controls by the dotted paths of their fields. A hidden control gives no value."""
+    """A form holds controls by the dotted paths of their fields.
+
+    A hidden control gives no value.
+    """
 
     def __init__(
         self, schema: Schema, uploads: Path, changed: Callable[[], Any] = lambda: None
@@ -36,7 +39,7 @@ class Form:
         self._filling = False
 
     def add(self, path: str, label: str = "") -> Control:
-        """The control that suits the field's type."""
+        """Add the control that suits the field's type."""
         return self.add_as(_control_for(self._schema.at(path)), path, label)
 
     def add_as(self, kind: Callable[[Slot], Made], path: str, label: str = "") -> Made:
@@ -44,11 +47,11 @@ class Form:
         return self._place(kind, path, label, self._schema.at(path))
 
     def add_file(self, key: str, label: str, hint: str, *, several: bool = False) -> File:
-        """An upload, which need not be a field of the model."""
+        """Add an upload, which need not be a field of the model."""
         return self._place(partial(File, several=several), key, label, Schema.described(hint))
 
     def add_word(self, key: str, hint: str) -> Text:
-        """A line of text, which need not be a field of the model."""
+        """Add a line of text, which need not be a field of the model."""
         return self._place(Text, key, title_of(key), Schema.described(hint, type="string"))
 
     def _place(self, kind: Callable[[Slot], Made], path: str, label: str, schema: Schema) -> Made:
@@ -56,7 +59,7 @@ class Form:
         return made
 
     def add_all(self, without: Collection[str] = ()) -> None:
-        """Every field: the name and those that are required first, and inner tables last."""
+        """Add every field: the name and those that are required first, and inner tables last."""
 
         def rank(key: str) -> tuple[bool, ...]:
             inner = bool(fields[key].fields or fields[key].item.fields)
@@ -79,7 +82,7 @@ class Form:
         return values
 
     def summary(self) -> str:
-        """What differs from the defaults, in a line."""
+        """Say what differs from the defaults, in a line."""
         parts = []
         for control in self.controls.values():
             value, name = control.get(), control.slot.label.lower()
@@ -127,7 +130,7 @@ class Form:
 
 
 class Tables(Control):
-    """A list of tables, or one that may be left out: a small form for each, folded up."""
+    """This shows a list of tables, or an optional one, as a small folded form for each."""
 
     def _build(self) -> None:
         label = self.slot.label
@@ -168,7 +171,7 @@ class Tables(Control):
             form.forgive()
 
     def _add_another(self) -> None:
-        """A copy of the last, since the next is usually much like it."""
+        """Add a copy of the last, since the next is usually much like it."""
         last = [form.values() for form in self._forms.values()][-1:]
         self._add(last[0] | {"name": None} if last else {}).open()
 

@@ -26,7 +26,7 @@ _CELL, _GAP = 17, 8
 
 
 def example(entry: str) -> Array:
-    """Small whole numbers that follow a pattern such as "ACA" or "NNO:increasing", and no other."""
+    """Make small whole numbers that follow a pattern such as "NNO:increasing", and no other."""
     code, _, profile = entry.partition(":")
     # It takes three contexts to tell an order over them from a rise or a fall.
     pattern, shape = Pattern(code), (3, 3, 3 if code.endswith("O") else 2)[: len(code)]
@@ -48,7 +48,7 @@ def example(entry: str) -> Array:
 
 
 def signed_example(entry: str, n_axes: int) -> Array:
-    """The same for a pattern with no letter code. Its middle row has a negative weight."""
+    """Make an example of a pattern with no letter code. Its middle row has a negative weight."""
     if entry.startswith("reversible_order"):
         values = example(parsed_entry(entry, n_axes)[0].code).copy()
         values[1] = 12 - values[1]
@@ -60,7 +60,7 @@ def signed_example(entry: str, n_axes: int) -> Array:
 
 @functools.cache
 def picture(entry: str, n_axes: int) -> str:
-    """The example as SVG, with one grid for each context."""
+    """Draw the example as SVG, with one grid for each context."""
     signed = entry.startswith(SIGNED_FAMILIES)
     values = np.atleast_3d(signed_example(entry, n_axes) if signed else example(entry))
     side, top, cells = 3 * _CELL, max(9, values.max()), []
@@ -77,7 +77,9 @@ def picture(entry: str, n_axes: int) -> str:
 
 def _entries(n_axes: int, family: str) -> list[str]:
     if family in SIGNED_FAMILIES:
-        return [family] + [f"{family}:contexts"] * (family == "reversible_order" and n_axes == 3)
+        if family == "reversible_order" and n_axes == 3:
+            return [family, f"{family}:contexts"]
+        return [family]
     codes = [pattern.code for pattern in Pattern.legal(n_axes) if pattern.family == family]
     timed = [code for code in codes if code.endswith("O")]
     return codes + [f"{code}:{way}" for code in timed for way in ("increasing", "decreasing")]

@@ -37,7 +37,7 @@ def _has_part(part: str, law: str) -> bool:
 
 
 class _Size(Control):
-    """The law of the clusters' lengths on one axis."""
+    """This edits the law of the clusters' lengths on one axis."""
 
     def _build(self) -> None:
         self.box.classes("double")
@@ -162,7 +162,8 @@ class PlantedForm(Form):
     def adapt(self) -> None:
         controls, opened = self.controls, self._workspace.opened
         kind, n_axes = controls["values"].get(), 3 if len(controls["shape"].get() or ()) > 2 else 2
-        self._distribution.withhold(["discrete"] * (kind == "real") + ["data"] * (opened is None))
+        unsuited = {"discrete": kind == "real", "data": opened is None}
+        self._distribution.withhold([name for name in unsuited if unsuited[name]])
         background = self._distribution.get()
         if opened and background == "data":
             kind = "symbolic" if Layout.of(opened.data).symbolic else "real"

@@ -46,7 +46,7 @@ class Schema:
 
     @property
     def fields(self) -> dict[str, "Schema"]:
-        """Of a table."""
+        """Give the fields, if this is a table."""
         properties = self._options[0].get("properties", {}) if len(self._options) == 1 else {}
         return {key: Schema(node, self._definitions) for key, node in properties.items()}
 
@@ -56,7 +56,7 @@ class Schema:
 
     @property
     def item(self) -> "Schema":
-        """Of a list."""
+        """Give the schema of the items, if this is a list."""
         node: dict[str, Any] = next(
             (option["items"] for option in self._options if "items" in option), {}
         )
@@ -68,7 +68,7 @@ class Schema:
 
     @property
     def _options(self) -> list[dict[str, Any]]:
-        """What the value may be, apart from left out."""
+        """List what the value may be, apart from left out."""
         return [
             self._definitions[option["$ref"].rpartition("/")[2]] if "$ref" in option else option
             for option in self._node.get("anyOf", [self._node])

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def as_toml(value: Any) -> str:
-    """On one line."""
+    """Write the value as TOML, on one line."""
     if isinstance(value, dict):
         pairs = (
             f"{k if k.isidentifier() else as_toml(k)} = {as_toml(v)}" for k, v in value.items()
@@ -21,7 +21,7 @@ def as_toml(value: Any) -> str:
 
 
 def shown(value: Any) -> str:
-    """What `parsed` takes back. Words and flat lists need no quotes or brackets."""
+    """Write a value as `parsed` takes it back. Words and flat lists need no quotes or brackets."""
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, list | tuple) and all(map(_stands_bare, value)):
@@ -36,7 +36,7 @@ def _stands_bare(item: Any) -> bool:
 
 
 def parsed(text: str, types: Collection[str], *, of_words: bool = False) -> Any:
-    """A value of one of these JSON `types`, or None for no text.
+    """Parse a value of one of these JSON `types`, or None for no text.
 
     What makes no such value stays text, so that the model says what is wrong with it.
     """
@@ -53,7 +53,7 @@ def parsed(text: str, types: Collection[str], *, of_words: bool = False) -> Any:
 
 
 def _is_one_of(value: Any, types: Collection[str], text: str) -> bool:
-    """Whether a field that also takes a list is being given a single value."""
+    """Tell whether a field that also takes a list is being given a single value."""
     if isinstance(value, bool):
         return "boolean" in types
     if isinstance(value, int | float):

@@ -57,7 +57,7 @@ class BrowsePage:
         self._which.value = options[0]
 
     def _records(self) -> list[dict[str, Any]]:
-        """With each cluster's best match on the other side, once there is one."""
+        """List the clusters, each with its best match on the other side once there is one."""
         found = self._workspace.found
         if found and (matches := found.matches):
             return (
@@ -140,7 +140,7 @@ def _describe(cluster: Cluster) -> str:
     parts = [shape_text(cluster.shape)]
     if family := details.family(cluster):
         name = family.replace("_", "-")
-        nearest = "nearest to " * details.is_profile_group(cluster)
+        nearest = "nearest to " if details.is_profile_group(cluster) else ""
         parts.append(f"{nearest}{cluster.pattern} ({name})" if cluster.pattern else name)
     if text := details.description(cluster):
         parts.append(text)

@@ -61,7 +61,7 @@ class DownloadPage:
             self._offer("Report", about, partial(exports.report, request, workspace.scores))
 
     def _offer(self, name: str, about: str, write: Callable[[Path], Path]) -> ui.element:
-        """Returns the place for the file's options."""
+        """Offer a download, and return the place for its options."""
         with div("offer"):
             heading(name, about)
             options = div("options")

@@ -175,7 +175,7 @@ class GeneratePage:
 
 
 def _as_written(source: str | Path, written: Fields) -> Fields:
-    """A checked spec's fields, with no seed unless it has its own."""
+    """Give a checked spec's fields, with no seed unless it has its own."""
     return {**specs.resolve(source, {}).spec.to_fields(), "seed": written.get("seed")}
 
 

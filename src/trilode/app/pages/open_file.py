@@ -166,7 +166,7 @@ class OpenPage:
 
 
 def _first_lines(path: Path) -> str:
-    """Of plain text, so that the names of its columns are at hand."""
+    """Read the start of a text file, so that the names of its columns are at hand."""
     if ending_of(path) not in read_endings("text") or path.suffix.lower() == ".gz":
         return ""
     try:

@@ -19,7 +19,10 @@ _TILE_CELLS = 2**17  # stays in the cache
 
 
 class Achieved:
-    """Statistics by label, without the gaps. Values that were not `kept` are drawn again."""
+    """This measures statistics by label, without the gaps.
+
+    Values that were not `kept` are drawn again.
+    """
 
     def __init__(self, population: Population, kept: Floats | None) -> None:
         self._population, self._kept = population, kept
@@ -46,7 +49,7 @@ class Achieved:
 
     @cached_property
     def effects(self) -> Floats:
-        """Classes x columns: Cohen's d against the first class."""
+        """Give as classes x columns Cohen's d against the first class."""
         with np.errstate(all="ignore"):
             variances = self._squares / np.maximum(self._counts - 1, 1)
             effects: Floats = (self.means - self.means[0]) / pooled_sds(variances, self._counts)
@@ -61,7 +64,7 @@ class Achieved:
     def correlations(
         self, groups: Sequence[Sequence[Placed]], columns: Indices
     ) -> tuple[Floats, Floats]:
-        """The mean correlations in each class, of its `groups`, whose features are at `columns`.
+        """Average the correlations of each class's `groups`, whose features are at `columns`.
 
         The first result has each feature's with the rest of its group, or in a Toeplitz group with
         its neighbours. The second has that between members of different groups.
@@ -128,7 +131,7 @@ def _without_gaps(values: Floats) -> Floats:
 
 
 def _products(values: Floats, groups: Sequence[Placed]) -> tuple[Floats, float]:
-    """The sums of products of each column with its partners, and of those across groups."""
+    """Give the sums of products of each column with its partners, and of those across groups."""
     within, before, across = np.zeros(values.shape[1]), np.zeros(len(values)), 0.0
     for placed in groups:
         members, own = values[:, placed.columns], within[placed.columns]

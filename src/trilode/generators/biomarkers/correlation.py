@@ -20,17 +20,17 @@ _NEGLIGIBLE = 1e-5
 
 @dataclass(frozen=True)
 class Placed:
-    """A group as one class has it."""
+    """This is a group as one class has it."""
 
     group: Group
     name: str
     columns: slice
     field: str
-    """Where it stands in the spec."""
+    """This is where it stands in the spec."""
 
 
 class Equal:
-    """z_j = a_j f + sqrt(1 - a_j^2) u_j, where the u share a correlation of 0 or less."""
+    """Its features are z_j = a_j f + sqrt(1 - a_j^2) u_j, where the u correlate by 0 or less."""
 
     def __init__(self, latent: Floats, size: int, rng: np.random.Generator) -> None:
         self._base = min(float(latent[0]), 0.0)
@@ -51,7 +51,7 @@ class Equal:
 
 
 class Toeplitz:
-    """Any correlation by distance, as part of a longer ring of features (circulant embedding).
+    """This gives any correlation by distance, within a longer ring (circulant embedding).
 
     An autoregression would be right at distance 1 only, for margins other than the normal.
     """
@@ -71,7 +71,10 @@ class Toeplitz:
 
 
 class Correlations:
-    """The groups of one class. A share of each group's variance comes from a common factor."""
+    """This correlates the groups of one class.
+
+    A share of each group's variance comes from a common factor.
+    """
 
     def __init__(
         self,
@@ -106,7 +109,7 @@ class Correlations:
             normals[:, placed.columns] += math.sqrt(share) * factor[:, None]
 
     def with_member(self, number: int, member: int) -> Floats:
-        """The correlation of a group's members with one of them."""
+        """Give the correlation of a group's members with one of them."""
         share = self._shares[number]
         result = self._margin.observed(
             share + (1 - share) * self._mixers[number].latent_with(member)
@@ -120,7 +123,7 @@ class Correlations:
         return latent if latent >= 0 else -latent * (len(self.groups) - 1)
 
     def _own(self, correlation: Floats | Sequence[float], share: float) -> Floats:
-        """The latent correlation that is left to a group, beside the common factor."""
+        """Give the latent correlation that is left to a group, beside the common factor."""
         return (self._margin.latent(correlation) - share) / (1 - share)
 
     def _ring(self, correlation: float, size: int, share: float) -> Floats:
@@ -183,7 +186,7 @@ def _equicorrelate(normals: Floats, correlation: float) -> None:
 def _refuse_unreachable(
     field: str, asked: Sequence[float], fits: Callable[[float], bool], where: str
 ) -> None:
-    """What fits is an interval around 0, whose ends are found by bisection."""
+    """Refuse a correlation outside the interval that fits, whose ends bisection finds."""
 
     def end(outside: float) -> float:
         inside = outside if fits(outside) else 0.0

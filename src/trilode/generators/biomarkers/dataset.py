@@ -35,7 +35,7 @@ _KEPT_CELLS = 2**27
 _MOST_CORRELATED = 5000
 
 Chosen = str | Iterable[str]
-"""Roles, groups or features, by name."""
+"""These name roles, groups or features."""
 Method = Literal["pearson", "spearman", "kendall"]
 
 
@@ -61,7 +61,7 @@ class BiomarkerDataset(Dataset):
         )
 
     def xy(self, *, as_frame: bool = False) -> tuple[Any, Any]:
-        """`X, y` for scikit-learn: arrays, with classes from 0, or pandas objects, with names."""
+        """Give `X, y` for scikit-learn: arrays with classes from 0, or named pandas objects."""
         if not as_frame:
             return self._values, self._population.labels.copy()
         import pandas as pd
@@ -70,22 +70,22 @@ class BiomarkerDataset(Dataset):
         return table, self.samples["label"]
 
     def to_frame(self) -> pd.DataFrame:
-        """Like `data.csv`: the label, any batch, and the features, by sample."""
+        """Give the table of `data.csv`: the label, any batch, and the features, by sample."""
         beside = self.samples.filter(["label", "batch"])
         return beside.join(self.xy(as_frame=True)[0])
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        """Each feature's role, group, and requested and achieved effects and correlations."""
+        """Give each feature's role, group, and requested and achieved effects and correlations."""
         return _frame(self.truth.details["features"])
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        """Each sample's label, batch, true class and hidden pseudo-class."""
+        """Give each sample's label, batch, true class and hidden pseudo-class."""
         return _frame(self._sample_columns())
 
     def separating(self) -> list[str]:
-        """The features on which one class lies wholly above or below all the others."""
+        """Give the features on which one class lies wholly above or below all the others."""
         classes = [rows for rows in members_of(self._population.labels) if len(rows)]
         low = np.array([np.fmin.reduce(self._values[rows]) for rows in classes])
         high = np.array([np.fmax.reduce(self._values[rows]) for rows in classes])
@@ -96,7 +96,7 @@ class BiomarkerDataset(Dataset):
     def correlations(
         self, features: Chosen = "marker", label: str | None = None, method: Method = "pearson"
     ) -> pd.DataFrame:
-        """Among a role, a group or some named features, in one class or in all samples."""
+        """Correlate a role, a group or some named features, in one class or in all samples."""
         table, labels = self._chosen(features), self.samples["label"]
         if label is not None:
             table = table[labels == self.class_names[position(label, self.class_names, "class")]]
@@ -130,7 +130,7 @@ class BiomarkerDataset(Dataset):
 
     @cached_property
     def _values(self) -> Floats:
-        """Drawn in place, and without xarray, which `xy` does not need."""
+        """Draw the values in place, and without xarray, which `xy` does not need."""
         population = self._population
         check_cells(population.shape)
         values, blocks = np.empty(population.shape), row_blocks(population.shape)
@@ -151,7 +151,7 @@ class BiomarkerDataset(Dataset):
         return replace(layout, coords={**layout.coords, **coords})
 
     def _chosen(self, features: Chosen) -> pd.DataFrame:
-        """Their columns, with the members of each group side by side."""
+        """Find the features' columns, with the members of each group side by side."""
         population = self._population
         chosen = population.named([features] if isinstance(features, str) else features, "features")
         if not 0 < chosen.sum() <= _MOST_CORRELATED:

@@ -13,7 +13,7 @@ Columns = dict[str, list[Any]]
 
 
 def signals(population: Population) -> Array:
-    """What ties each feature to the label: its mean, correlation, shape, a batch, or nothing."""
+    """Say what ties each feature to the label: mean, correlation, shape, batch or nothing."""
     markers, batches = population.markers, population.spec.batches
     signal = np.full(population.shape[1], None)
     signal[population.batched & bool(batches and batches.confounding)] = "batch"
@@ -36,7 +36,7 @@ def signals(population: Population) -> Array:
 
 
 def described(population: Population, kept: Floats | None) -> tuple[Columns, list[dict[str, Any]]]:
-    """The features, in the order of the data's columns, and the classes."""
+    """Describe the features, in the order of the data's columns, and the classes."""
     names, markers = class_names(population.spec.classes), population.markers
     achieved = Achieved(population, kept)
     effects = np.zeros((len(names), population.shape[1]))
@@ -83,7 +83,7 @@ def described(population: Population, kept: Floats | None) -> tuple[Columns, lis
 
 
 def _places(population: Population) -> dict[str, Array]:
-    """Each feature's number in its group, and whether it is the anchor or a proxy."""
+    """Give each feature's number in its group, and whether it is the anchor or a proxy."""
     member, part = np.full((2, population.shape[1]), None)
     for panel, span in zip(population.panels, population.spans, strict=True):
         for placed in panel.groups:
@@ -95,7 +95,7 @@ def _places(population: Population) -> dict[str, Array]:
 
 
 def _correlations(population: Population, achieved: Achieved) -> tuple[dict[str, Array], Floats]:
-    """The columns on correlation for each class that has groups, and that between its groups."""
+    """Describe the correlations within each class's groups, and between them."""
     names = class_names(population.spec.classes)
     values = np.full((3, len(names), population.shape[1]), np.nan)
     between = np.full(len(names), np.nan)
@@ -121,7 +121,7 @@ def _correlations(population: Population, achieved: Achieved) -> tuple[dict[str,
 
 
 def _plain(column: Array) -> list[Any]:
-    """As JSON can hold it, with None for what is undefined."""
+    """Convert a column for JSON, with None for what is undefined."""
     if column.dtype.kind != "f":
         return list(column.tolist())
     plain, known = np.full(len(column), None), np.isfinite(column)

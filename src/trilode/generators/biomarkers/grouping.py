@@ -13,11 +13,11 @@ _USUAL_MARKERS = 10
 
 
 class Grouping:
-    """The groups of a spec. Each role's groups come first among its features."""
+    """This holds the groups of a spec. Each role's groups come first among its features."""
 
     def __init__(self, spec: BiomarkerSpec) -> None:
         self.groups: dict[str, Placed] = {}
-        """Each group as it is first described."""
+        """This has each group as it is first described."""
         self._held: dict[str, dict[str, Placed]] = {}
         self._used = dict.fromkeys(_COUNTS, 0)
         owners = {"": spec.groups}
@@ -35,7 +35,7 @@ class Grouping:
         self.counts = {role: self._count(spec, role) for role in _COUNTS}
 
     def held_by(self, owner: str, role: Role) -> list[Placed]:
-        """Those of all classes and those of the `owner`, such as "classes.2.", which prevail."""
+        """List the groups of all classes, and the prevailing ones of an `owner` ("classes.2.")."""
         groups = self._held[""] | self._held.get(owner, {})
         return [placed for placed in groups.values() if placed.group.role == role]
 
@@ -60,7 +60,7 @@ class Grouping:
         asked: int | None = getattr(spec, _COUNTS[role])
         needed = self._used[role]
         if asked is None:
-            return max(needed, _USUAL_MARKERS * (role == "marker"))
+            return max(needed, _USUAL_MARKERS) if role == "marker" else needed
         if asked < needed:
             raise SettingError(
                 _COUNTS[role],

@@ -17,14 +17,14 @@ _TERMS = 60
 
 @dataclass(frozen=True)
 class Margin:
-    """A distribution with mean 0 and standard deviation 1."""
+    """A margin is a distribution with mean 0 and standard deviation 1."""
 
     distribution: Distribution
     sigma: float
 
     @property
     def depth(self) -> float:
-        """How far below the mean its values reach."""
+        """Give how far below the mean its values reach."""
         depths = {"lognormal": 1 / self._variation, "exponential": 1.0, "uniform": math.sqrt(3)}
         return depths.get(self.distribution, math.inf)
 
@@ -33,7 +33,7 @@ class Margin:
         return math.sqrt(math.expm1(self.sigma**2))
 
     def shaped(self, normals: Floats) -> Floats:
-        """The values at the same quantiles as these standard normals."""
+        """Give the values at the same quantiles as these standard normals."""
         if self.distribution == "normal":
             return normals
         if self.distribution == "lognormal":
@@ -50,17 +50,17 @@ class Margin:
         return values
 
     def observed(self, latent: ArrayLike) -> Floats:
-        """The Pearson correlation, once they are shaped, of two normals with this one."""
+        """Give the Pearson correlation, once they are shaped, of two normals with this one."""
         return np.asarray(np.interp(np.asarray(latent), *_link(self)))
 
     def latent(self, observed: ArrayLike) -> Floats:
-        """The inverse of `observed`."""
+        """Give the inverse of `observed`."""
         return np.asarray(np.interp(np.asarray(observed), *_link(self)[::-1]))
 
 
 @cache
 def _link(margin: Margin) -> tuple[Floats, Floats]:
-    """Latent correlations from -1 to 1, and the observed ones.
+    """Tabulate latent correlations from -1 to 1 against the observed ones.
 
     By Mehler's formula, the observed one is the sum of c_k^2 latent^k, where c_k is the margin's
     coefficient on the k-th orthonormal Hermite polynomial.

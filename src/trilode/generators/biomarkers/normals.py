@@ -14,14 +14,14 @@ from trilode.model.arrays import Array, Floats
 
 _BITS = 12
 _EDGE = 4.385945034871305
-"""Where the tail starts, so that 2**_BITS layers of equal area end at the top of the curve."""
+"""The tail starts here, so that 2**_BITS layers of equal area end at the top of the curve."""
 _TAIL = math.erfc(_EDGE / math.sqrt(2)) / 2
 _PIECE = 2**17  # stays in the cache
 
 
 @cache
 def layers() -> tuple[Floats, Floats, Array]:
-    """Each layer's half-width and floor, and how much of 2**31 lies wholly under the curve."""
+    """Give each layer's half-width and floor, and how much of 2**31 lies wholly under the curve."""
     heights, widths = [0.0, math.exp(-(_EDGE**2) / 2)], [_EDGE]
     area = _EDGE * heights[1] + math.sqrt(2 * math.pi) * _TAIL
     for _ in range(2**_BITS - 1):

@@ -13,7 +13,7 @@ from trilode.model.errors import SettingError
 from trilode.runtime.streams import stream
 
 _CLEAR_OF_ZERO = 10.0
-"""How many standard deviations keep a distribution without a lower end positive."""
+"""So many standard deviations keep a distribution without a lower end positive."""
 
 
 class Panel:
@@ -58,7 +58,7 @@ class Panel:
         self.fold_changes = np.where(self.multiplied, changes, np.nan)
 
     def shaped(self, normals: Floats, labels: Indices, rng: np.random.Generator) -> Floats:
-        """Samples of these classes, from independent standard normals, which it overwrites."""
+        """Turn independent standard normals into samples of these classes, in place."""
         for label in np.unique(labels).tolist() if self.count else ():
             rows = labels == label
             values = normals[rows]
@@ -100,7 +100,7 @@ class Panel:
                 )
 
     def _changes(self, seed: int) -> tuple[Floats, Mask]:
-        """Each feature's change in each class, and whether it is a log fold change."""
+        """Give each feature's change in each class, and whether it is a log fold change."""
         changes = np.zeros((len(self.classes), self.count))
         multiplied = np.zeros(changes.shape, bool)
         for label, one in enumerate(self.classes[1:], 1):
@@ -116,7 +116,7 @@ class Panel:
         return changes, multiplied
 
     def _weaken_proxies(self, changes: Floats, label: int) -> None:
-        """By their correlation in this class or, if it lacks the group, in the first with it."""
+        """Weaken each proxy by its correlation in this class, or else the first with its group."""
         done = set[str]()
         for correlations in (self.correlations[label], *self.correlations):
             for number, placed in enumerate(correlations.groups):
@@ -128,7 +128,7 @@ class Panel:
                     own[:] = own[anchor] * shares.round(6)
 
     def _least_mean(self, shifts: Floats) -> float:
-        """The first class's mean that keeps positive what ought to be."""
+        """Give the first class's mean that keeps positive what ought to be."""
         least = 0.0
         for one, own in zip(self.classes, shifts, strict=True):
             if self.multiplied.any() or one.distribution in ("lognormal", "exponential"):
@@ -138,7 +138,7 @@ class Panel:
 
 
 def pooled_sds(variances: Floats, counts: Floats | Indices) -> Floats:
-    """Of each class with the first, as in Cohen's d."""
+    """Pool each class's standard deviation with the first's, as in Cohen's d."""
     squares = variances * (counts - 1)
     pooled: Floats = np.sqrt((squares + squares[0]) / (counts + counts[0] - 2))
     return pooled

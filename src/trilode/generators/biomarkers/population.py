@@ -51,7 +51,7 @@ class Population:
             self._batch_effects = self._drawn_batch_effects(spec.batches).take(self.order, 1)
 
     def draw(self, rows: slice, out: Floats | None = None) -> Floats:
-        """One block of the data. Batches and gaps have their own streams, and leave the rest.
+        """Draw one block of the data. Batches and gaps have their own streams, and leave the rest.
 
         Most features are single random ones, so all columns are first made as those, in place.
         """
@@ -77,7 +77,7 @@ class Population:
         return values
 
     def named(self, words: Iterable[str], field: str) -> Mask:
-        """The features that have one of these for their role, group or name."""
+        """Give the features that have one of these for their role, group or name."""
         wanted, chosen = set(words), np.zeros(self.shape[1], bool)
         unknown = set(wanted)
         for names in (self.roles, self.groups, self.names) if wanted else ():

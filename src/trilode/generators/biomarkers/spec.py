@@ -56,7 +56,7 @@ def _name(given: Any) -> Any:
 
 
 def _each(model: type[Settings]) -> BeforeValidator:
-    """Checks a list of tables so that a message can say which one is wrong, counting from 1."""
+    """Check a list of tables so that a message can say which one is wrong, counting from 1."""
 
     def checked(given: Any) -> Any:
         tables: Any = given if isinstance(given, list | tuple) else [None]
@@ -88,7 +88,10 @@ Prefix = Annotated[str, Field(pattern=r"^[A-Za-z][\w.-]{0,30}$")]
 
 
 class Change(Settings):
-    """How far features lie from those of the first class. A range is drawn for each feature."""
+    """This is how far features lie from those of the first class.
+
+    A range is drawn for each feature.
+    """
 
     effect: Effect | None = Field(None, description="Cohen's d against the first class.")
     log_fold_change: Range | None = Field(
@@ -107,7 +110,7 @@ class Change(Settings):
 
 
 class Group(Change):
-    """Correlated features."""
+    """A group holds correlated features."""
 
     size: Annotated[Count, Field(le=MAX_FEATURES)] = Field(description="How many features.")
     correlation: Range = Field(description="Pearson's r within the class: a number or a range.")
@@ -136,7 +139,7 @@ Groups = Annotated[tuple[Group, ...], _each(Group)]
 
 
 class Values(Settings):
-    """A distribution with its spread."""
+    """This is a distribution with its spread."""
 
     distribution: Annotated[Distribution, BeforeValidator(_distribution_name)] = Field(
         "normal", description="The shape of the values."
@@ -152,7 +155,7 @@ class Values(Settings):
 
 
 class Class(Change, Values):
-    """Samples with one label."""
+    """A class holds the samples with one label."""
 
     name: Name | None = Field(None, description="The label; class1, class2, ... by default.")
     samples: Annotated[Whole, Field(ge=2, le=MAX_SAMPLES)] = Field(description="How many samples.")

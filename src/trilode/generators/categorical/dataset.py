@@ -30,7 +30,7 @@ class CategoricalDataset(Dataset):
 
     @cached_property
     def labels(self) -> Indices:
-        """The class of each row."""
+        """Give the class of each row."""
         sizes = apportioned(self.spec.rows, self.spec.classes)
         return stream(self.seed, "classes").permutation(np.repeat(np.arange(len(sizes)), sizes))
 
@@ -65,7 +65,7 @@ class CategoricalDataset(Dataset):
 
     @cached_property
     def _marks(self) -> Array:
-        """Classes x columns: the value that a class favours there, or -1."""
+        """Give as classes x columns the value that a class favours there, or -1."""
         spec, rng = self.spec, stream(self.seed, "marks")
         shape = len(spec.classes), spec.columns
         # Classes that mark the same column take different values, while there are any left.

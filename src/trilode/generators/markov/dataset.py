@@ -40,13 +40,13 @@ class MarkovDataset(Dataset):
 
     @cached_property
     def labels(self) -> Indices:
-        """The group of each series."""
+        """Give the group of each series."""
         groups = np.repeat(np.arange(len(self.spec.groups)), self.spec.group_sizes)
         return stream(self.seed, "groups").permutation(groups) if self.spec.shuffle else groups
 
     @cached_property
     def matrices(self) -> Floats:
-        """The transition matrix of each process, without the noise."""
+        """Give the transition matrix of each process, without the noise."""
         from trilode.generators.markov.processes import from_pool
 
         if self.spec.matrices is None:
@@ -56,7 +56,7 @@ class MarkovDataset(Dataset):
 
     @cached_property
     def prior(self) -> xr.DataArray:
-        """A second, independent draw of every series, for BBCD's `prior`."""
+        """Give a second, independent draw of every series, for BBCD's `prior`."""
         return self._drawn("prior").load()
 
     @cached_property
@@ -99,7 +99,7 @@ class MarkovDataset(Dataset):
         from trilode.generators.markov.processes import walk
 
         spec, layout, stages, lengths = self.spec, self._layout, self._stages, self._lengths
-        noise = spec.noise * (spec.noise_kind == "step")
+        noise = spec.noise if spec.noise_kind == "step" else 0.0
         cumulative = np.cumsum((1 - noise) * self.matrices + noise / spec.states, axis=2)
         processes, groups = spec.processes, self.labels
 

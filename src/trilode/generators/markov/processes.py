@@ -12,7 +12,7 @@ _LEAST_SHARE = 0.001
 
 
 def from_pool(seed: int, count: int, states: int) -> Floats:
-    """Processes x states x states. Each row is one of a pool of 16 distributions."""
+    """Draw processes x states x states. Each row is one of a pool of 16 distributions."""
     pool = _pool(stream(seed, "pool"), states)
     return pool[stream(seed, "processes").integers(len(pool), size=(count, states))]
 

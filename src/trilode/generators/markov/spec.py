@@ -15,7 +15,7 @@ from trilode.model.settings import AnyCase, Count, Share, Whole
 MAX_LENGTH = 10**7
 MAX_BLOCKS = 10**4
 MAX_ENTRIES = 2 * 10**7
-"""In all the matrices, which the truth lists."""
+"""All the matrices together may have so many entries, since the truth lists them."""
 _ROUNDING = 0.05  # a printed matrix's rows need not sum to exactly 1
 
 Length = Annotated[Count, Field(le=MAX_LENGTH)]
@@ -125,7 +125,7 @@ class MarkovSpec(Spec):
 
     @property
     def processes(self) -> Indices:
-        """Groups x stages: each block's process, from 0."""
+        """Number each block's process from 0, as groups x stages."""
         shape = len(self.groups), len(self.stages)
         if self.layout is None:
             return np.arange(shape[0] * shape[1]).reshape(shape)

@@ -35,7 +35,7 @@ def draw(rng: np.random.Generator, count: int, background: Background, grid: Gri
 
 
 def deviation(background: Background, grid: Grid) -> float:
-    """The standard deviation of the law that `draw` follows, before any clipping."""
+    """Give the standard deviation of the law that `draw` follows, before any clipping."""
     if background.std:
         return background.std
     if background.probabilities:
@@ -55,12 +55,12 @@ def rounded(values: Floats, grid: Grid) -> Floats:
 
 
 def measured(values: Array, grid: Grid) -> Floats:
-    """A flat copy of some of the user's cells."""
+    """Give a flat copy of some of the user's cells."""
     return rounded(np.array(codes_as_numbers(values), np.float64).reshape(-1), grid)
 
 
 def with_facts_of(data: xr.DataArray, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A spec's fields, with what they leave open taken from the user's data.
+    """Complete a spec's fields with what the user's data says.
 
     Planted cells get the data's own rounding, or their decimals would give them away.
     """

@@ -87,25 +87,25 @@ class Canvas:
         return Blocks(replace(self.layout, attrs=attrs), self._marks)
 
     def cluster_cells(self, number: int) -> Array:
-        """A cluster's values as they stand in the data."""
+        """Give a cluster's values as they stand in the data."""
         cells = self._as_codes(self._cells.final[self._cells.span(number)])
         return cells.reshape(self.truth[number].shape)
 
     def layer(self, number: int) -> Array:
-        """A cluster's own values, before overlap and defects."""
+        """Give a cluster's own values, before overlap and defects."""
         number = range(len(self.truth))[number]
         steps, _ = self._planter.layer(number, self.truth[number].indices, self._members[number])
         return self._as_codes(self.grid.to_values(steps))
 
     def _paint(self, rows: slice, planted: Floats) -> tuple[Floats, Indices]:
-        """A block's flat background with the planted values on it, and their positions."""
+        """Give a block's flat background with the planted values on it, and their positions."""
         values = self._ground.block(stream(self._seed, "background", self._block(rows)), rows)
         positions, kept = self._cells.within(rows)
         values[positions] = planted[kept]
         return values, positions
 
     def _spoilt(self, rows: slice) -> tuple[Floats, list[Indices]]:
-        """A block's final values, and its background's defects by kind."""
+        """Give a block's final values, and its background's defects by kind."""
         values, planted = self._paint(rows, self._cells.final)
         quota = self._quotas[self._block(rows)]
         if not quota.any():
@@ -145,7 +145,7 @@ class Canvas:
         return np.array([(s.stop - s.start) * math.prod(self._spec.shape[1:]) for s in spans])
 
     def _chance(self) -> Chance:
-        """From a sample of the background as a miner meets it, defects included."""
+        """Estimate chance from a sample of the background as a miner meets it, defects included."""
         spec, rng = self._spec, stream(self._seed, "chance")
         if self._measured is None:
             sample = background.draw(rng, _CHANCE_SAMPLE, spec.background, self.grid)

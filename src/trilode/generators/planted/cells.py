@@ -9,7 +9,9 @@ from trilode.model.arrays import Box, Indices, concatenated_ranges
 
 
 class PlantedCells:
-    """The clusters' cells end to end, each cluster in row order. A shared cell is kept per holder.
+    """This holds the clusters' cells end to end, each in row order.
+
+    A shared cell is kept per holder.
 
     Positions are not stored per cell: all rows of a cluster use one list of offsets.
     """
@@ -43,11 +45,11 @@ class PlantedCells:
                 self.marks[span] = group.marks[covered]
 
     def span(self, number: int) -> slice:
-        """Where a cluster's cells are kept."""
+        """Give where a cluster's cells are kept."""
         return slice(self._starts[number], self._starts[number + 1])
 
     def within(self, rows: slice) -> tuple[Indices, Indices]:
-        """The planted cells of a block: their positions in it, and where they are kept."""
+        """Give the planted cells of a block: their positions in it, and where they are kept."""
         entries = slice(*np.searchsorted(self._rows, [rows.start, rows.stop]))
         lengths = self._lengths[entries]
         positions = np.repeat((self._rows[entries] - rows.start) * self._row_cells, lengths)

@@ -64,16 +64,16 @@ class PlantedDataset(Dataset):
 
     @cached_property
     def clean(self) -> xr.DataArray:
-        """The values before any defect or Gaussian noise."""
+        """Give the values before any defect or Gaussian noise."""
         return self._canvas.clean().load()
 
     @cached_property
     def defects(self) -> xr.DataArray:
-        """Each cell's defect: 0 none, 1 missing, 2 noise, 3 error."""
+        """Give each cell's defect: 0 none, 1 missing, 2 noise, 3 error."""
         return self._canvas.defects().load()
 
     def layer(self, number: int) -> Array:
-        """One planted cluster's values before overlap and defects; for a module, what it adds."""
+        """Give a cluster's values before overlap and defects; for a module, what it adds."""
         return self._canvas.layer(number)
 
     def _file_names(self, format: str, clean: bool) -> list[str]:

@@ -17,11 +17,11 @@ class Defect(IntEnum):
 
 
 KINDS = (Defect.MISSING, Defect.NOISE, Defect.ERROR)
-"""In the order of `Defects.shares`."""
+"""These are in the order of `Defects.shares`."""
 
 
 def noisy(rng: np.random.Generator, steps: Floats, reach: int, grid: Grid) -> Floats:
-    """Uniform over the other values within `reach` steps, so that each cell does change."""
+    """Draw uniformly from the other values within `reach` steps, so that each cell does change."""
     low, high = np.maximum(steps - reach, grid.low), np.minimum(steps + reach, grid.high)
     moved: Floats = low + np.floor(rng.random(len(steps)) * (high - low))
     moved += moved >= steps
@@ -29,7 +29,7 @@ def noisy(rng: np.random.Generator, steps: Floats, reach: int, grid: Grid) -> Fl
 
 
 def wrong(rng: np.random.Generator, steps: Floats, reach: int, grid: Grid) -> Floats:
-    """Uniform over the values further than `reach` steps away."""
+    """Draw uniformly from the values further than `reach` steps away."""
     below = np.maximum(steps - reach - grid.low, 0)
     above = np.maximum(grid.high - steps - reach, 0)
     pick = np.floor(rng.random(len(steps)) * (below + above))
@@ -40,7 +40,7 @@ def wrong(rng: np.random.Generator, steps: Floats, reach: int, grid: Grid) -> Fl
 def mark_clusters(
     rng: np.random.Generator, cells: list[Indices], count: int, caps: Defects
 ) -> Array:
-    """The defect of each of a group's `count` distinct cells; `cells` gives each member's.
+    """Choose the defect of each of a group's `count` distinct cells; `cells` has each member's.
 
     Each cluster gets a share that is uniform between zero and the cap.
     """
@@ -63,7 +63,7 @@ def mark_clusters(
 def spoil_clusters(
     rng: np.random.Generator, steps: Floats, marks: Array, quality: Quality, grid: Grid
 ) -> Floats:
-    """`steps` with their marked defects. Changes `steps`."""
+    """Put the marked defects into `steps`, in place, and return them."""
     reach = min(grid.steps_in(quality.deviation), grid.width)
     for kind, spoil in ((Defect.NOISE, noisy), (Defect.ERROR, wrong)):
         steps[marks == kind] = spoil(rng, steps[marks == kind], reach, grid)
@@ -72,7 +72,7 @@ def spoil_clusters(
 
 
 def block_quotas(rng: np.random.Generator, free: Indices, shares: Defects) -> Indices:
-    """Blocks x kinds: defects in proportion to each block's `free` cells, with exact totals."""
+    """Share out defects as blocks x kinds, in proportion to the `free` cells, with exact totals."""
     room = free.astype(object)  # Python's integers, as the products pass 2^63
     quotas = []
     for share in shares.shares:

@@ -66,7 +66,7 @@ def _check_grid(spec: PlantedSpec, grid: Grid) -> None:
             f"has {len(background.probabilities)} entries for {grid.width + 1} possible values",
         )
     if background.mean is not None and not grid.limits[0] <= background.mean <= grid.limits[1]:
-        positions = " (positions in the alphabet)" * (spec.values == "symbolic")
+        positions = " (positions in the alphabet)" if spec.values == "symbolic" else ""
         raise SettingError("background.mean", f"must lie within {_limits(grid)}{positions}")
 
 

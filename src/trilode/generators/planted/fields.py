@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def with_background_table(fields: Fields) -> Fields:
-    """With the background as a table, even if it was a word or data."""
+    """Write the background as a table, even if it was a word or data."""
     given = fields.get("background", {})
     if isinstance(given, str) and not Path(given).suffix:
         return fields | {"background": {"distribution": given}}
@@ -38,7 +38,7 @@ def with_paths_from(folder: Path, fields: Fields) -> Fields:
 
 
 def still_meant(base: Fields, changes: Fields) -> Fields:
-    """`base`, less those of its fields that the changes make meaningless."""
+    """Keep the fields of `base` but for those that the changes make meaningless."""
     stale = set[str]()
     values = str(changes.get("values", "symbolic" if "alphabet" in changes else "")).lower()
     if values:
@@ -57,7 +57,7 @@ def still_meant(base: Fields, changes: Fields) -> Fields:
 
 
 def background_data(table: Fields) -> tuple[xr.DataArray, Fields]:
-    """The user's data, and the background's table as the spec records it."""
+    """Give the user's data, and the background's table as the spec records it."""
     from trilode.io.sources import load
 
     given = table.get("data")

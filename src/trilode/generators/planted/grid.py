@@ -21,7 +21,7 @@ EXACT_BITS = 48
 
 @functools.lru_cache(maxsize=64)
 def exact(number: float) -> Fraction:
-    """The number as it was typed: 0.29 of 100 is 29, where floats give 28.999..."""
+    """Take the number as it was typed: 0.29 of 100 is 29, where floats give 28.999..."""
     return Fraction(repr(float(number)))
 
 
@@ -33,12 +33,12 @@ def share_of(share: float, count: int) -> int:
 @dataclass(frozen=True)
 class Grid:
     scale: float
-    """Steps in one unit of value."""
+    """One unit of value has so many steps."""
     low: int
     high: int
     decimals: int | None
     limits: tuple[float, float]
-    """The lowest and highest value."""
+    """These are the lowest and highest value."""
 
     @classmethod
     def of(cls, spec: PlantedSpec) -> "Grid":
@@ -51,7 +51,7 @@ class Grid:
         return cls(scale, -(2**1024), 2**1024, decimals, (low, high)).within(low, high)
 
     def within(self, low: float, high: float) -> "Grid":
-        """The part of this grid that lies between two values."""
+        """Give the part of this grid that lies between two values."""
         first = max(self.low, math.ceil(exact(low) * Fraction(self.scale)))
         last = min(self.high, self.steps_in(high))
         limits = (first / self.scale, last / self.scale)
@@ -60,7 +60,7 @@ class Grid:
         return replace(self, low=first, high=last, limits=limits)
 
     def widened(self, steps: Floats) -> "Grid":
-        """This grid, with as many more steps as it takes to hold these."""
+        """Add as many steps to this grid as it takes to hold these."""
         low = int(np.fmin.reduce(steps, initial=self.low))
         high = int(np.fmax.reduce(steps, initial=self.high))
         return replace(self, low=low, high=high, limits=(low / self.scale, high / self.scale))
@@ -73,7 +73,7 @@ class Grid:
         return math.floor(exact(amount) * Fraction(self.scale))
 
     def to_steps(self, values: Array) -> Floats:
-        """The nearest steps within the limits."""
+        """Give the nearest steps within the limits."""
         steps: Floats = np.rint(np.clip(values * self.scale, self.low, self.high))
         return steps
 

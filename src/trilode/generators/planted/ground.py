@@ -12,7 +12,7 @@ from trilode.runtime.streams import stream
 
 
 class _RowTerms:
-    """A normal background whose rows have their own level, scale and loadings on dense factors."""
+    """In this normal background, each row has its own level, scale and loadings on factors."""
 
     def __init__(self, spec: PlantedSpec, seed: int) -> None:
         law, n_rows, count = spec.background, spec.shape[0], spec.background.factors or 0
@@ -23,7 +23,7 @@ class _RowTerms:
         self._factors = stream(seed, "factors").standard_normal((count, math.prod(spec.shape[1:])))
 
     def draw(self, rng: np.random.Generator, rows: Indices, places: Indices) -> Floats:
-        """The flat values at these rows and places within a row, which are broadcast together."""
+        """Draw the flat values at these rows and places in a row, which are broadcast together."""
         values = rng.standard_normal(np.broadcast_shapes(rows.shape, places.shape))
         # A matrix product could round differently with another number of threads.
         for loadings, factor in zip(self._loadings, self._factors, strict=True):
@@ -43,7 +43,7 @@ class Ground:
         self._terms = _RowTerms(spec, seed) if varied else None
 
     def block(self, rng: np.random.Generator, rows: slice) -> Floats:
-        """The flat values of a run of rows."""
+        """Draw the flat values of a run of rows."""
         if self._measured is not None:
             return background.measured(self._measured[rows], self._grid)
         if self._terms is None:
@@ -53,7 +53,7 @@ class Ground:
         return background.rounded(self._terms.draw(rng, numbers, places), self._grid)
 
     def at(self, rng: np.random.Generator, positions: Indices) -> Floats:
-        """The values at positions of the flattened data.
+        """Draw the values at positions of the flattened data.
 
         They are drawn afresh by the same law, so that planting needs no pass over the blocks.
         """
@@ -65,7 +65,7 @@ class Ground:
         return background.rounded(values, self._grid)
 
     def noise(self, rows: Indices) -> Floats:
-        """The standard deviation of the noise in each of these rows, or 1 where there is none."""
+        """Give the noise's standard deviation in each of these rows, or 1 if there is none."""
         if self._measured is not None:
             cells = np.ma.masked_invalid(self._measured[rows].reshape(len(rows), -1))
             noise = (cells - cells.min(axis=1, keepdims=True)).std(axis=1).filled(0)

@@ -20,7 +20,7 @@ _MEMBER_TRIES = 8
 
 
 def shared_cell_budget(cap: float, shape: Sequence[int]) -> int:
-    """How many of a cluster's cells others may share. At least one stays its own."""
+    """Give how many of a cluster's cells others may share. At least one stays its own."""
     return min(share_of(cap, math.prod(shape)), math.prod(shape) - 1)
 
 
@@ -142,7 +142,7 @@ class GroupPlacer:
         return bool((np.prod(reused, axis=0) <= budgets).all())
 
     def _shared_within_caps(self, one: Box, other: Box) -> list[int] | None:
-        """How many indices two clusters share on each axis, if all are from one up to the cap."""
+        """Count two clusters' shared indices on each axis, if all are from one up to the cap."""
         counts = [
             len(np.intersect1d(a, b, assume_unique=True)) for a, b in zip(one, other, strict=True)
         ]
@@ -153,7 +153,7 @@ class GroupPlacer:
         return [share_of(cap, min(sizes)) for cap, *sizes in zip(self._caps, *shapes, strict=True)]
 
     def _shared_counts(self, shapes: Sequence[Shape], budget: int) -> Shape | None:
-        """How many indices to share per axis, aiming at any number of cells up to `budget`."""
+        """Choose how many indices to share per axis, for any number of cells up to `budget`."""
         counts = self._most_shared(shapes)
         # Two clusters that are together longer than their axis cannot avoid sharing the excess.
         least = [

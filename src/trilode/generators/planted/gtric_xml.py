@@ -52,13 +52,13 @@ _TAGS = {
 
 
 def in_tags(error: SettingError) -> SettingError:
-    """The same refusal, naming the tags as well as the field."""
+    """Reword a refusal to name the tags as well as the field."""
     tags = _TAGS.get(error.field) or _TAGS.get(error.field.rpartition(".")[0])
     return SettingError(f"{tags} ({error.field})", error.problem) if tags else error
 
 
 class _Tags:
-    """Finds tags by name, wherever they stand, as the original does."""
+    """This finds tags by name, wherever they stand, as the original does."""
 
     def __init__(self, root: Element) -> None:
         self._root = root

@@ -12,7 +12,7 @@ from trilode.model.arrays import Array, Floats
 from trilode.model.pattern import AnyPattern, Pattern
 
 Layer = tuple[Floats, dict[str, Any]]
-"""The values in steps, and what the truth records about them."""
+"""A layer has the values in steps, and what the truth records about them."""
 
 _SMALLEST_PRODUCT = (1 / 8, 1 / 16, 1 / 32)  # of the largest, for 1, 2 and 3 varying axes
 _SLACK = 0.15  # how far each end of a product's magnitudes may lie inside its limit
@@ -35,7 +35,7 @@ def draw_layer(
 
 
 def has_room(pattern: AnyPattern, grid: Grid) -> bool:
-    """Whether the grid has enough values for every varying axis to vary."""
+    """Tell whether the grid has enough values for every varying axis to vary."""
     if pattern.family == "module":
         return True
     if pattern.family == "shift_scale":
@@ -51,7 +51,7 @@ def has_room(pattern: AnyPattern, grid: Grid) -> bool:
 
 
 def spread(values: Array, axis: int) -> float:
-    """The range of the widest line along an axis."""
+    """Give the range of the widest line along an axis."""
     return float(np.ptp(values, axis=axis).max())
 
 
@@ -69,7 +69,7 @@ def _constant(
 def ordered(
     rng: np.random.Generator, axis: int, profile: TimeProfile, shape: tuple[int, ...], grid: Grid
 ) -> Layer:
-    """Free values that one order of this axis sorts on every line."""
+    """Draw free values that one order of this axis sorts on every line."""
     others = [other for other, n in enumerate(shape) if n > 1 and other != axis]
     while True:  # passes at least a quarter of the time
         lines = np.sort(rng.integers(grid.low, grid.high, shape, endpoint=True), axis=axis)
@@ -84,7 +84,7 @@ def ordered(
 
 
 def positions(rng: np.random.Generator, count: int) -> Floats:
-    """Uniform numbers from 0 to 1 that include both ends, so that an axis uses its whole share."""
+    """Draw uniform numbers from 0 to 1 with both ends, so that an axis uses its whole share."""
     drawn = rng.random(count)
     drawn[:2] = 0, 1
     return rng.permutation(drawn)
@@ -104,7 +104,7 @@ def _additive(
 
 
 def _magnitudes(grid: Grid) -> tuple[int, int, int]:
-    """The least and greatest magnitude, and their sign (0 for both), of the widest choice."""
+    """Give the least and greatest magnitude of the widest choice, and their sign (0 for both)."""
     both = min(-grid.low, grid.high)
     if 2 * both > max(-grid.low, grid.high):
         return 0, both, 0
@@ -151,7 +151,7 @@ def _multiplicative(
 
 
 def _whole_ratios(room: int, count: int) -> list[int]:
-    """Whole numbers, as equal and as large as they can be, whose product is at most `room`."""
+    """Find whole numbers, as equal and as large as can be, whose product is at most `room`."""
     ratios = [max(2, int(room ** (1 / count)) - 1)] * count
     while math.prod(grown := sorted([ratios[0] + 1, *ratios[1:]])) <= room:
         ratios = grown

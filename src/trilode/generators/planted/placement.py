@@ -22,7 +22,7 @@ _MAX_RESTARTS = 40
 
 
 def place(spec: PlantedSpec, seed: int) -> list[OverlapGroup]:
-    """The groups in planting order. Clusters of different groups share no cell."""
+    """Place the groups in planting order. Clusters of different groups share no cell."""
     wanted = group_sizes(spec)
     best: list[OverlapGroup] = []
     for attempt in range(1 + min(_MAX_RESTARTS, _RESTART_CLUSTERS // max(1, spec.n_clusters))):
@@ -34,7 +34,7 @@ def place(spec: PlantedSpec, seed: int) -> list[OverlapGroup]:
         best = packed
         warn("space is tight, so the clusters are packed side by side along shuffled axes")
     if _count(best) < spec.n_clusters:
-        caps = ", looser overlap caps" * (wanted[0] > 1)
+        caps = ", looser overlap caps" if wanted[0] > 1 else ""
         warn(
             f"planted {_count(best)} of {spec.n_clusters} clusters, as no more fit; "
             f"for all of them use a larger shape{caps} or smaller sizes"
@@ -99,7 +99,7 @@ def _pack(spec: PlantedSpec, wanted: list[int], rng: np.random.Generator) -> lis
 def _shelve(
     hulls: list[tuple[int, ...]], shape: Sequence[int], order: Sequence[int]
 ) -> list[list[int]]:
-    """The corners of as many of the first hulls as fit, filling the axes in the given order."""
+    """Give the corners of as many of the first hulls as fit, filling the axes in this order."""
     corners = []
     corner, reach = [0] * len(shape), [0] * len(shape)
     for hull in hulls:

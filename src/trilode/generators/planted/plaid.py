@@ -8,12 +8,12 @@ from trilode.model.arrays import Floats, Indices
 
 
 def depth(overlap: Overlap, members: int) -> int:
-    """The most clusters that lie on one cell, in a group of this many."""
+    """Give the most clusters that lie on one cell, in a group of this many."""
     return min(members, 2) if overlap.layout == "chain" else members
 
 
 def layer_grid(patterns: Grid, data: Grid, plaid: Plaid, layers: int) -> Grid:
-    """The part of `patterns` where any `layers` values combine to one within `data`.
+    """Give the part of `patterns` where any `layers` values combine to one within `data`.
 
     Narrowing the layers, and never clipping their result, keeps shared cells exact.
     """
@@ -35,7 +35,7 @@ def layer_grid(patterns: Grid, data: Grid, plaid: Plaid, layers: int) -> Grid:
 
 
 def combine(layers: list[Floats], cells: list[Indices], plaid: Plaid, grid: Grid) -> Floats:
-    """The steps of a group's distinct cells. `cells` says which of them each layer covers."""
+    """Give the steps of a group's distinct cells. `cells` says which of them each layer covers."""
     count = max(int(covered.max()) for covered in cells) + 1
     combined = np.full(count, 1.0 if plaid == "multiplicative" else 0.0)
     holders = np.zeros(count, np.int16)

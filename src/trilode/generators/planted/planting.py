@@ -27,10 +27,10 @@ SHARE_NAMES = ("missing", "noise", "errors")
 
 @dataclass(frozen=True)
 class PlantedGroup:
-    """A group's distinct cells, which of them each member covers, and the members' truth."""
+    """This holds a group's distinct cells, which of them each member covers, and their truth."""
 
     positions: Indices
-    """In the flattened data."""
+    """These are positions in the flattened data."""
     clean: Floats
     final: Floats
     marks: Array
@@ -39,13 +39,13 @@ class PlantedGroup:
 
 
 def flat_positions(box: Box, shape: tuple[int, ...]) -> Indices:
-    """The box's cells in the flattened array of this shape, in order."""
+    """Give the box's cells in the flattened array of this shape, in order."""
     offsets = [indices * math.prod(shape[axis + 1 :]) for axis, indices in enumerate(box)]
     return functools.reduce(np.add.outer, offsets).reshape(-1)
 
 
 def _distinct(lists: list[Indices]) -> tuple[Indices, list[Indices]]:
-    """The distinct entries of some sorted lists, and which of them each list holds."""
+    """Give the distinct entries of some sorted lists, and which of them each list holds."""
     if len(lists) == 1:
         return lists[0], [np.arange(len(lists[0]))]
     entries, which = np.unique(np.concatenate(lists), return_inverse=True)
@@ -70,7 +70,7 @@ class Planter:
         )
 
     def layer(self, number: int, box: Box, members: int) -> Layer:
-        """The own values of the cluster with this number, in a group of `members`."""
+        """Give the own values of the cluster with this number, in a group of `members`."""
         pattern, profile = self._cycle[number % len(self._cycle)]
         grid = self._layer_grid(plaid.depth(self._spec.overlap, members))
         rng, shape = stream(self._seed, "pattern", number), tuple(map(len, box))
@@ -123,7 +123,7 @@ class Planter:
     def _added(
         self, steps: Floats, layers: list[Floats], cells: list[Indices], adding: list[bool]
     ) -> Floats:
-        """Patterns replace the background's `steps`, and then the modules add to them."""
+        """Let patterns replace the background's `steps`, and then the modules add to them."""
         if replacing := [member for member, adds in enumerate(adding) if not adds]:
             held, covers = _distinct([cells[member] for member in replacing])
             steps[held] = self._combined([layers[member] for member in replacing], covers)
@@ -134,7 +134,7 @@ class Planter:
     def _spoil(
         self, clean: Floats, cells: list[Indices], first_number: int, grid: Grid
     ) -> tuple[Floats, Array, Floats | None]:
-        """The final steps, each cell's defect, and how far Gaussian noise moved it."""
+        """Give the final steps, each cell's defect, and how far Gaussian noise moved it."""
         quality = self._spec.quality
         final, marks, jitter = clean, np.zeros(len(clean), np.int8), None
         if any(quality.clusters.shares):
@@ -173,7 +173,7 @@ class Planter:
 
 
 def _shares(marks: Array, altered: Array) -> dict[str, float]:
-    """The shares of a cluster's cells that have each defect, and that another cluster alters."""
+    """Give the shares of a cluster's cells that have each defect, and that another alters."""
     counts = np.bincount(marks, minlength=len(Defect)).tolist()
     pairs = zip(SHARE_NAMES, KINDS, strict=True)
     shares = {name: counts[kind] / len(marks) for name, kind in pairs}
@@ -181,7 +181,7 @@ def _shares(marks: Array, altered: Array) -> dict[str, float]:
 
 
 def _broken_lines(steps: Floats, axis: int, details: dict[str, Any]) -> int:
-    """How many lines do not follow the planted order in their row's direction."""
+    """Count the lines that do not follow the planted order in their row's direction."""
     forwards = (steps.T * details.get("weights", 1)).T
     lines = forwards.take(details["permutation"], axis=axis)
     return int((np.diff(lines, axis=axis) < 0).any(axis).sum())

@@ -22,7 +22,7 @@ _NAMED_LABELS = 3
 def module(
     rng: np.random.Generator, modules: Modules, noise: Floats, shape: tuple[int, ...], grid: Grid
 ) -> Layer:
-    """What a module adds. `noise` is that of the background in each of its rows."""
+    """Draw what a module adds. `noise` is that of the background in each of its rows."""
     template = rng.uniform(*modules.template, shape[1:])
     signs = _signs(rng, shape[0], share_of(modules.negative, shape[0]))
     weights = signs * rng.uniform(*modules.weights, shape[0]) * noise
@@ -51,7 +51,7 @@ def shift_scale(rng: np.random.Generator, shape: tuple[int, ...], grid: Grid) ->
 def reversible_order(
     rng: np.random.Generator, axis: int, shape: tuple[int, ...], grid: Grid
 ) -> Layer:
-    """An order whose reversed rows are mirrored in the middle of the range."""
+    """Draw an order whose reversed rows are mirrored in the middle of the range."""
     steps, drawn = patterns.ordered(rng, axis, "random", shape, grid)
     signs = _signs(rng, shape[0], shape[0] // 2)
     steps[signs < 0] = grid.low + grid.high - steps[signs < 0]
@@ -65,10 +65,10 @@ def _signs(rng: np.random.Generator, count: int, negative: int) -> Floats:
 
 
 def naming(pattern: SignedPattern, steps: Floats, box: Box, layout: Layout) -> dict[str, Any]:
-    """The details that say what the cluster is, since no letter code does."""
+    """Give the details that say what the cluster is, since no letter code does."""
     if pattern.family == "module":
-        ways = ["raised"] * bool(steps.max() > 0) + ["lowered"] * bool(steps.min() < 0)
-        what = " or ".join(ways) or "unchanged"
+        ways = {"raised": steps.max() > 0, "lowered": steps.min() < 0}
+        what = " or ".join(way for way in ways if ways[way]) or "unchanged"
     elif pattern.family == "shift_scale":
         what = "one shape, shifted and scaled,"
     else:

@@ -9,7 +9,7 @@ from trilode.generators.planted.spec import PlantedSpec
 
 
 class SizeLaw:
-    """Draws cluster shapes."""
+    """This draws the shapes of clusters."""
 
     def __init__(self, spec: PlantedSpec) -> None:
         self._laws = [spec.size(axis) for axis in range(len(spec.shape))]
@@ -22,7 +22,7 @@ class SizeLaw:
         self._to_share = [math.ceil(1 / exact(cap or 1.0)) for cap in spec.overlap.axis_caps]
 
     def draw(self, rng: np.random.Generator, number: int, overlapping: bool) -> tuple[int, ...]:
-        """The shape of the cluster with this number, which decides its pattern."""
+        """Draw the shape of the cluster with this number, which decides its pattern."""
         code = self._codes[number % len(self._codes)]
         shape = []
         for axis, (law, (low, high)) in enumerate(zip(self._laws, self.bounds, strict=True)):
@@ -36,7 +36,7 @@ class SizeLaw:
 
 
 def group_sizes(spec: PlantedSpec) -> list[int]:
-    """The sizes of the overlapping groups, and then a 1 for each other cluster."""
+    """Give the sizes of the overlapping groups, and then a 1 for each other cluster."""
     size = spec.overlap.group_size
     full, rest = divmod(share_of(spec.overlap.share, spec.n_clusters), size)
     groups = [size] * full

@@ -16,19 +16,19 @@ _RELUCTANCE = 1e-30  # a cost far below any blocker's
 
 @dataclass(frozen=True)
 class AxisRequest:
-    """What a new cluster needs on one axis."""
+    """This is what a new cluster needs on one axis."""
 
     length: int
     size: int
     contiguous: bool
     anchor: Indices | None = None
     n_shared: int = 0
-    """How many indices to take from `anchor`. The others lie outside it."""
+    """So many indices are taken from `anchor`. The others lie outside it."""
     shunned: Indices | None = None
-    """Indices to take only when the axis has no others left."""
+    """These indices are taken only when the axis has no others left."""
 
     def draw(self, rng: np.random.Generator, cost: Floats | None = None) -> Indices:
-        """Indices chosen uniformly among those that cost nothing, or else the cheapest."""
+        """Draw indices uniformly among those that cost nothing, or else the cheapest."""
         if cost is None and self.anchor is None and not self.contiguous:
             return np.sort(rng.choice(self.length, self.size, replace=False, shuffle=False))
         cost = np.zeros(self.length) if cost is None else cost.copy()
@@ -62,7 +62,7 @@ def _cheapest(rng: np.random.Generator, cost: Floats, count: int) -> Indices:
 
 
 class Space:
-    """The clusters placed so far, indexed by what they hold on each axis."""
+    """This holds the clusters placed so far, indexed by what they hold on each axis."""
 
     def __init__(self, n_axes: int) -> None:
         self.boxes: list[Box] = []
@@ -93,7 +93,7 @@ class Space:
     def find(
         self, rng: np.random.Generator, requests: Sequence[AxisRequest], partners: int = 0
     ) -> Box | None:
-        """A box that shares no cell with any cluster but the last `partners`, or None.
+        """Find a box that shares no cell with any cluster but the last `partners`, or None.
 
         It starts uniformly at random. While clusters block it, one axis at a time is drawn again
         among the indices that they leave. No index is favoured, so positions stay uniform.
@@ -120,7 +120,7 @@ class Space:
         return None
 
     def _meeting(self, axis: int, indices: Indices) -> Mask:
-        """Which clusters hold any of these indices."""
+        """Give which clusters hold any of these indices."""
         holders = self._holders[axis]
         met = np.zeros(len(self.boxes), bool)
         met[_joined(holders.get(index, b"") for index in indices.tolist())] = True

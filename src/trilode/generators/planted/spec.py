@@ -56,7 +56,7 @@ Multiples = Annotated[
 
 
 class Background(Settings):
-    """The cells outside the clusters."""
+    """The background is the cells outside the clusters."""
 
     distribution: Annotated[
         Literal["uniform", "normal", "discrete", "missing", "data"], AnyCase
@@ -127,7 +127,7 @@ class Modules(Settings):
 
 
 class Size(Settings):
-    """A cluster's length on one axis: `n`, `[low, high]` with both included, or `{mean, std}`."""
+    """A length on one axis is `n`, `[low, high]` with both included, or `{mean, std}`."""
 
     low: Count | None = None
     high: Count | None = None
@@ -159,7 +159,7 @@ class Size(Settings):
 
     @property
     def bounds(self) -> tuple[int, int]:
-        """The least and greatest length. A normal one is cut at four standard deviations."""
+        """Give the least and greatest length. A normal one is cut at four standard deviations."""
         if self.low and self.high:
             return self.low, self.high
         mean, reach = self.mean or 1, 4 * (self.std or 0)
@@ -167,7 +167,7 @@ class Size(Settings):
 
 
 class Sizes(Settings):
-    """Cluster lengths per axis. One that is left out grows with the root of its axis."""
+    """These are the clusters' lengths. One that is left out grows with the root of its axis."""
 
     rows: Size | None = None
     columns: Size | None = None
@@ -178,7 +178,7 @@ class Sizes(Settings):
 
 
 class Overlap(Settings):
-    """Which clusters share cells, how many, and what a shared cell holds."""
+    """This says which clusters share cells, how many, and what a shared cell holds."""
 
     share: Share = Field(0.0, description="The share of clusters that overlap, from 0 to 1.")
     group_size: Annotated[Whole, Field(ge=2, le=1000)] = Field(
@@ -201,7 +201,7 @@ class Overlap(Settings):
 
 
 class Defects(Settings):
-    """Shares of cells. No cell has two defects."""
+    """These are shares of cells. No cell has two defects."""
 
     missing: Share = Field(0.0, description="Cells with no value.")
     noise: Share = Field(0.0, description="Cells moved by up to the deviation.")
@@ -219,7 +219,7 @@ class Defects(Settings):
 
 
 class Quality(Settings):
-    """Defects: exact shares of the background, and caps for each cluster."""
+    """Defects take exact shares of the background, and have caps for each cluster."""
 
     background: Defects = Field(default_factory=lambda: Defects())
     clusters: Defects = Field(default_factory=lambda: Defects())
@@ -228,7 +228,7 @@ class Quality(Settings):
 
 
 class PlantedSpec(Spec):
-    """Everything that decides a planted data set. docs/spec.md describes each field."""
+    """This holds all that decides a planted data set."""
 
     kind: Annotated[Literal["planted"], AnyCase] = "planted"
     shape: Annotated[
@@ -302,14 +302,14 @@ class PlantedSpec(Spec):
 
     @property
     def cycle(self) -> list[tuple[AnyPattern, TimeProfile]]:
-        """The patterns that clusters get in turn. By default, all letter codes that suit."""
+        """Give the patterns that clusters get in turn. By default, all letter codes that suit."""
         if self.patterns is None:
             legal = Pattern.legal(len(self.shape))
             return [(p, "random") for p in legal if self.values != "symbolic" or not p.has_factors]
         return [parsed_entry(entry, len(self.shape)) for entry in self.patterns]
 
     def size(self, axis: int) -> Size:
-        """The law of cluster lengths on an axis."""
+        """Give the law of cluster lengths on an axis."""
         given: Size | None = getattr(self.sizes, AXES[axis])
         length = self.shape[axis]
         low, high = max(2, round(length**0.55 / 1.5)), max(3, round(length**0.55))
@@ -317,7 +317,7 @@ class PlantedSpec(Spec):
 
 
 def parsed_entry(entry: str, n_axes: int) -> tuple[AnyPattern, TimeProfile]:
-    """The pattern and the time profile of a checked entry of `patterns`."""
+    """Give the pattern and the time profile of a checked entry of `patterns`."""
     parts: Any = entry.partition(":")
     name, _, option = parts
     if name in SIGNED_FAMILIES:
@@ -326,7 +326,7 @@ def parsed_entry(entry: str, n_axes: int) -> tuple[AnyPattern, TimeProfile]:
 
 
 def _pattern_code(entry: Any) -> str:
-    """ "NNO:increasing" from that, or from a list of words."""
+    """Write a pattern as in "NNO:increasing", given that or a list of words."""
     if isinstance(entry, list | tuple):
         entry = ",".join(map(str, entry))
     text, _, profile = str(entry).partition(":")
@@ -334,7 +334,7 @@ def _pattern_code(entry: Any) -> str:
     if name in SIGNED_FAMILIES:
         if profile and (name != "reversible_order" or profile not in AXES[1:]):
             raise ValueError(f"{entry!r}: only reversible_order takes :columns or :contexts")
-        return name + ":contexts" * (profile == "contexts")
+        return f"{name}:contexts" if profile == "contexts" else name
     if len(name.replace("_", "")) > len(AXES) and "," not in name:
         raise ValueError(f"{text!r} is not a letter code; {suggest(name, SIGNED_FAMILIES)}")
     pattern = Pattern.parse(text)

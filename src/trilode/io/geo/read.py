@@ -72,7 +72,8 @@ def _series(soft: Soft, path: Path, reading: ReadOptions) -> xr.DataArray:
             line.strip('"').rpartition("/")[2] for line in soft.values("series_supplementary_file")
         ]
         raise TrilodeError(
-            f"this {'RNA-seq ' * sequenced}series has an empty table: GEO keeps its values in "
+            f"this {'RNA-seq ' if sequenced else ''}series has an empty table: GEO "
+            f"keeps its values in "
             f"supplementary files{f' such as {files[0]}' if files else ''}; read one with "
             f"{option('samples')}"
         )
@@ -83,7 +84,7 @@ def _series(soft: Soft, path: Path, reading: ReadOptions) -> xr.DataArray:
 
 
 def _characteristics(soft: Soft, count: int) -> list[Axis]:
-    """By key, since a key's line can differ from sample to sample. Two channels make one factor."""
+    """Collect the factors by key, since a key's line can differ from sample to sample."""
     channels: dict[str, dict[int, list[str]]] = defaultdict(dict)
     for channel in (1, 2):
         for line in soft.values(f"sample_characteristics_ch{channel}"):
@@ -106,7 +107,7 @@ def platforms_of(soft: Soft) -> list[str]:
 
 
 def _genes_of(probes: Array, soft: Soft, path: Path, reading: ReadOptions) -> Array | None:
-    """From the platform that the user gave, or that lies beside the series."""
+    """Name the probes by the platform that the user gave, or that lies beside the series."""
     accessions = platforms_of(soft)
     beside = (
         file for accession in accessions for file in sorted(path.parent.glob(f"{accession}[.-]*"))

@@ -16,7 +16,7 @@ _END = re.compile(rb"\n![a-z_]*table_end", re.IGNORECASE)
 @dataclass(frozen=True)
 class Soft:
     attributes: list[str]
-    """The lines above the table."""
+    """These are the lines above the table."""
     header: list[str]
     body: bytes
 
@@ -36,12 +36,15 @@ class Soft:
         return cls([line.strip() for line in attributes], names, body)
 
     def values(self, key: str) -> list[str]:
-        """Of the lines `!key = value` or `!key<tab>value`."""
+        """Give the values of the lines `!key = value` or `!key<tab>value`."""
         found = (re.fullmatch(rf"!{key}\s*[=\t]\s*(.*)", line, re.I) for line in self.attributes)
         return [match[1] for match in found if match]
 
     def table(self, texts: list[int], numbers: Sequence[int] = (), quoted: bool = False) -> Table:
-        """These columns. The `numbers` stay text too if one of their cells is no plain number."""
+        """Read these columns.
+
+        The `numbers` stay text too if one of their cells is no plain number.
+        """
         if not self.body.strip():
             raise TrilodeError("its table has no rows")
         columns = [*texts, *numbers]

@@ -58,7 +58,7 @@ def read_obo(path: Path) -> Ontology:
 
 
 def _clauses(content: bytes) -> pl.DataFrame:
-    """The id, tag and value of each line of each term that matters here."""
+    """Extract the id, tag and value of each line of each term that matters here."""
     line = pl.col("line")
     lines = pl.read_csv(
         b"line\n" + content, separator="\0", quote_char=None, infer_schema=False,

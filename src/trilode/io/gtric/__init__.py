@@ -23,11 +23,11 @@ SHARE_KEYS = {"missing": "%Missings", "noise": "%Noise", "errors": "%Errors"}
 
 
 def file_names(name: str, n_axes: int) -> tuple[str, str, str]:
-    """The data, the truth as JSON, and the truth as text."""
+    """Name the files of the data, of the truth as JSON, and of the truth as text."""
     truth = f"{name}_{'trics' if n_axes == 3 else 'bics'}"
     return f"{name}_data.tsv", f"{truth}.json", f"{truth}.txt"
 
 
 def rows_written(rows: int) -> int:
-    """How many rows of numeric data the original writes: it drops an incomplete last tenth."""
+    """Count the rows of numbers that the original writes: it drops an incomplete last tenth."""
     return rows - rows % max(1, rows // 10)

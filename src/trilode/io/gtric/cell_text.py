@@ -14,7 +14,7 @@ _MAX_TABLE = 2**18
 
 class CellText(Protocol):
     def lines(self, matrix: Array) -> list[bytes]:
-        """Each row of the matrix, with a tab before every cell."""
+        """Write each row of the matrix, with a tab before every cell."""
 
 
 def number_text(number: float) -> str:
@@ -22,7 +22,7 @@ def number_text(number: float) -> str:
 
 
 def cell_text(layout: Layout, limits: tuple[float, float], decimals: int | None) -> CellText:
-    """For data whose numbers all lie within `limits` and have at most `decimals` decimals."""
+    """Choose a formatter for numbers within `limits` that have at most `decimals` decimals."""
     if layout.symbolic:
         symbols = layout.alphabets[0]
         if any(set(symbol) & set('\t\r\n\0"') for symbol in symbols):
@@ -57,7 +57,7 @@ class _Lookup:
 
 
 class _Formatter:
-    """Any numbers, each in the shortest text that reads back exactly."""
+    """This writes any number in the shortest text that reads back exactly."""
 
     def lines(self, matrix: Array) -> list[bytes]:
         import polars as pl

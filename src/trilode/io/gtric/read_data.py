@@ -33,7 +33,7 @@ def is_gtric(header: list[str]) -> bool:
 
 
 def from_untouched(path: Path, content: bytes) -> xr.DataArray | None:
-    """Numbers in a file that is just as it was written; None for any other file.
+    """Read the numbers of a file that is just as it was written, or give None for any other.
 
     Such files have thousands of columns, and parse twice as fast as one long column.
     """
@@ -90,7 +90,7 @@ def from_table(path: Path, table: Table) -> xr.DataArray:
 
 
 def _declared(path: Path, header: list[str], rows: int) -> list[str] | None:
-    """The alphabet in the truth beside the data, if there is one. Lost rows get a note."""
+    """Read the alphabet of any truth beside the data. Lost rows get a note."""
     if not (named := _NAME.fullmatch(path.name)):
         return None
     truth = path.with_name(file_names(named["name"], 2 + ("z" in header[1].lower()))[1])
@@ -113,7 +113,7 @@ def _labelled(values: Array, rows: Array, attrs: dict[str, Any]) -> xr.DataArray
 
 
 def _column_order(header: list[str], rows: int) -> tuple[list[int], tuple[int, ...]]:
-    """The table's columns in our order, where the context varies fastest; and the shape."""
+    """Order the table's columns so that the context varies fastest, and give the shape."""
     matches = [_COLUMN.fullmatch(name) for name in header[1:]]
     cells = [tuple(int(part) for part in match.groups() if part) for match in matches if match]
     lengths = tuple(max(axis) + 1 for axis in zip(*cells, strict=False))

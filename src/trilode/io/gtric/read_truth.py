@@ -30,7 +30,7 @@ def is_gtric(document: dict[str, Any]) -> bool:
 
 
 def declarations(path: Path) -> tuple[int | None, list[str] | None]:
-    """The number of rows and the symbols in order, which the TSV alone cannot tell."""
+    """Read the number of rows and the symbols in order, which the TSV alone cannot tell."""
     content = path.read_bytes() if path.is_file() else b""
     rows = re.search(rb'"#DatasetRows"\s*:\s*(\d{1,12})', content)
     alphabet = None
@@ -53,7 +53,7 @@ def parse(document: dict[str, Any]) -> Solution:
 
 
 def without_lost_rows(truth: Solution, shape: tuple[int, ...]) -> Solution:
-    """The original's truth, cut to the rows that it wrote if `shape` shows that it lost some."""
+    """Cut the original's truth to the rows that it wrote, if `shape` shows that it lost some."""
     rows = rows_written(truth.shape[0])
     if truth.provenance.get("method") != METHOD or truth.shape == shape:
         return truth
@@ -101,7 +101,7 @@ def _split(factors: str) -> list[str]:
 
 
 def _numbers(entries: dict[str, Any]) -> Iterator[str]:
-    """The numbers written as text, which follow the locale of the machine that made them."""
+    """Yield the numbers written as text, which follow the locale of the machine that made them."""
     for entry in entries.values():
         for key, text in entry.items() if isinstance(entry, dict) else ():
             if isinstance(text, str) and (key[:1] == "%" or key == "Seed" or "Factors" in key):

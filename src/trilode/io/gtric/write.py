@@ -35,13 +35,13 @@ _PLAIDS = {
 
 @dataclass(frozen=True)
 class Run:
-    """What the files record."""
+    """This is what the files record."""
 
     name: str
     blocks: Blocks
     truth: Solution
     cells: Callable[[int], Array]
-    """A cluster's values as they stand in the data, by its number."""
+    """This gives a cluster's values as they stand in the data, by its number."""
     limits: tuple[float, float]
     decimals: int | None
     plaid: str | None
@@ -83,7 +83,7 @@ def _write_truth(json_file: TextIO, text_file: TextIO, run: Run, text: CellText)
     for number, cluster in enumerate(run.truth):
         entry = _entry(cluster) | {"PlaidCoherency": plaid}
         tables = list(_tables(cluster, run.cells(number), text))
-        json_file.write(f'{"," * (number > 0)}"{number}":{_compact(entry)[:-1]},"Data":')
+        json_file.write(f'{"," if number else ""}"{number}":{_compact(entry)[:-1]},"Data":')
         json_file.write(_data_json(tables) + "}")
         text_file.write("" if layout.symbolic else f"{noun} #{number}\n ")
         text_file.write(_summary(cluster, entry, layout.symbolic) + _data_text(cluster, tables))
@@ -116,7 +116,7 @@ def _statistics(truth: Solution, noun: str) -> str:
 
 
 def _entry(cluster: Cluster) -> dict[str, Any]:
-    """A cluster's JSON keys, in the order of the text file's summary line."""
+    """Give a cluster's JSON keys, in the order of the text file's summary line."""
     details = cluster.details
     entry: dict[str, Any] = {
         f"#{word.lower()}s": n for word, n in zip(AXIS_WORDS, cluster.shape, strict=False)
@@ -134,7 +134,7 @@ def _entry(cluster: Cluster) -> dict[str, Any]:
 
 
 def _summary(cluster: Cluster, entry: dict[str, Any], symbolic: bool) -> str:
-    """The summary line, with the original's uneven commas."""
+    """Write the summary line, with the original's uneven commas."""
     line = str(cluster.shape)
     for key, value in entry.items():
         if key.startswith("#"):
@@ -149,7 +149,7 @@ def _summary(cluster: Cluster, entry: dict[str, Any], symbolic: bool) -> str:
 def _tables(
     cluster: Cluster, cells: Array, text: CellText
 ) -> Iterator[tuple[int | None, list[str]]]:
-    """Each context of the cluster (None on two axes) with its lines."""
+    """Yield each context of the cluster (None on two axes) with its lines."""
     rows, columns = cluster.shape[:2]
     by_context = np.moveaxis(cells.reshape(rows, columns, -1), 2, 0).reshape(-1, columns)
     lines = b"\n".join(text.lines(by_context)).decode().split("\n")

@@ -21,7 +21,7 @@ _DISTINCT = 0.8
 
 @decision("identifiers")
 def identifiers(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
-    """The columns that tell rows apart rather than describe them: names, serials and free text."""
+    """Find the columns that only tell rows apart: names, serials and free text."""
     return [i for i in columns if kinds[i] in ("text", "whole") and _identifies(table, i, kinds[i])]
 
 
@@ -54,7 +54,7 @@ def is_declared_category(table: Table, column: int) -> bool:
 
 @decision("bins")
 def measurements(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> Edges:
-    """The bins of each column that holds more than a few distinct numbers."""
+    """Choose the bins of each column that holds more than a few distinct numbers."""
     return {
         table.header[i]: bin_edges(read_numbers(table, [i])[:, 0], BINS, "frequency").tolist()
         for i in columns
@@ -68,7 +68,7 @@ def measurements(table: Table, kinds: Sequence[ColumnType], columns: Sequence[in
 def read_categories(
     table: Table, columns: Sequence[int], edges: Edges
 ) -> tuple[Array, dict[str, Any], Array | None]:
-    """The codes, the attributes and, unless the columns share one, each column's alphabet."""
+    """Read the codes, the attributes and, unless the columns share one, each column's alphabet."""
     plain = [i for i in columns if table.header[i] not in edges]
     codes, attrs = (
         read_symbols(table, plain) if plain else (np.empty((0, 0), int), {"alphabet": []})

@@ -18,7 +18,7 @@ from trilode.model.names import normal_form
 
 ColumnType = Literal["whole", "real", "text", "empty"]
 Place = Callable[[int], str]
-"""Says where a cell is in the file, given its position."""
+"""This says where a cell is in the file, given its position."""
 
 _MISSING_NUMBERS = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."]
 _SPACES = r" '\u{a0}\u{202f}\u{2019}"
@@ -125,7 +125,7 @@ def _is_missing_number(cells: pl.Series) -> pl.Series:
 
 
 def _end_to_end(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]:
-    """The columns' cells, end to end."""
+    """Join the columns' cells end to end, and give a function that says where one stands."""
 
     def place(cell: int) -> str:
         column, row = divmod(cell, len(table))
@@ -135,7 +135,10 @@ def _end_to_end(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]
 
 
 def read_numbers(table: Table, columns: Sequence[int]) -> Floats:
-    """Rows x columns. A cell that is neither a number nor missing is refused."""
+    """Read the columns as rows x columns of numbers.
+
+    A cell that is neither a number nor missing is refused.
+    """
     if (numbers := _from_block(table, columns, slice(None))) is not None:
         return numbers
     return _numbers(table, columns, _untyped(table, columns))
@@ -190,7 +193,7 @@ def warn_of_sheet_errors(count: int) -> None:
 
 
 def _with_mark(text: pl.Series, decimal: str, grouping: str) -> pl.Series:
-    """The numbers, if this is their decimal mark; null for those that cannot be read so."""
+    """Parse the numbers with this decimal mark, with null for those that cannot be read so."""
     marks = f"[{grouping}{_SPACES}]"
     grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({marks}\d{{3}})+([{decimal}]\d+)?$")
     plain = text.str.replace_all(marks, "").zip_with(grouped, text.str.replace_all(marks, "x"))
@@ -200,7 +203,7 @@ def _with_mark(text: pl.Series, decimal: str, grouping: str) -> pl.Series:
 def read_symbols(
     table: Table, columns: Sequence[int], alphabet: Sequence[str] | None = None
 ) -> tuple[Array, dict[str, Any]]:
-    """Rows x columns of codes, and their attributes. A file may declare the `alphabet`."""
+    """Read rows x columns of codes, and their attributes. A file may declare the `alphabet`."""
     types = {table.columns[i].dtype for i in columns}
     if len(types) == 1 and isinstance(declared := types.pop(), pl.Enum):
         alphabet = declared.categories.to_list()
@@ -232,7 +235,7 @@ def _symbol(text: str, declared: bool) -> str:
 
 
 def read_cells(table: Table, columns: Sequence[int]) -> tuple[Array, dict[str, Any]]:
-    """Numbers if the columns mostly hold numbers, and otherwise symbols."""
+    """Read numbers if the columns mostly hold numbers, and otherwise symbols."""
     untyped = _untyped(table, columns)
     if 2 * len(untyped) > len(columns) and 2 * survey(table.only(untyped)).count("text") > len(
         columns

@@ -69,7 +69,7 @@ def parse(content: bytes, first_line: int = 1) -> Table:
 
 
 def _records(content: bytes, separator: str) -> Iterator[_Record]:
-    """The rows that are not empty."""
+    """Yield the rows that are not empty."""
     reader = csv.reader((decoded(line) for line in io.BytesIO(content)), delimiter=separator)
     line = 1
     for fields in reader:
@@ -180,7 +180,7 @@ def _refuse_doubtful_points(rows: list[_Record], first_line: int, least: int) ->
 
 
 def _likely_types(rows: list[list[str]], width: int) -> list[pl.DataType]:
-    """Only for speed: numbers that cannot be labels are parsed at once, and labels are pooled."""
+    """Guess types for speed alone: sure numbers are parsed at once, and labels are pooled."""
     first = (rows[0] + [""] * width)[:width]
     if any("," in cell and is_number(cell) for row in rows[:8] for cell in row):
         return [pl.String()] * width  # which mark is the decimal one takes all cells to tell

@@ -41,9 +41,9 @@ class _Part(NamedTuple):
     amount: float
     unit: str
     hyphen: bool
-    """Whether it is written like Day-7, where the hyphen may be a minus sign or not."""
+    """This says whether it is written like Day-7, where the hyphen may be a minus sign or not."""
     leads: bool
-    """Whether the unit stands before the amount."""
+    """This says whether the unit stands before the amount."""
 
 
 def are_spelt_out(texts: Sequence[str]) -> bool:

@@ -5,7 +5,7 @@ import re
 from trilode.model.names import MISSING_SYMBOLS
 
 SHEET_ERROR = r"^(#[¡¿]?[A-ZÄÉÖÚÜ]{3,}(/0)?[!?]|#N[VD]|#N/[BD]|Err:\d{3})$"
-"""What a spreadsheet in any language shows for a formula that failed, such as #DIV/0!."""
+"""A spreadsheet in any language shows this for a formula that failed, as in #DIV/0!."""
 
 # A sign alone ("-", "++") or a plain number cannot compute anything, so those stay as they are.
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
@@ -17,12 +17,12 @@ def means_missing(text: str) -> bool:
 
 
 def escape(text: str) -> str:
-    """So that it cannot be a formula."""
+    """Mark the text so that it cannot be a formula."""
     return "'" + text if _FORMULA.match(text) else text
 
 
 def escape_symbol(text: str) -> str:
-    """So that it can be neither a formula nor a missing cell."""
+    """Mark the text so that it can be neither a formula nor a missing cell."""
     return "'" + text if means_missing(text) else escape(text)
 
 

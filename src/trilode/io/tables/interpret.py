@@ -25,7 +25,7 @@ _GENES = re.compile(r"(gene|probe|probeset|orf)s?([\W_]|id|name|symbol|$)", re.I
 
 
 def interpret(table: Table, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
-    """The data, and the options that are still to be followed."""
+    """Read the table, and give the options that are still to be followed."""
     known = reading.categories if isinstance(reading.categories, dict) else None
     ignored = [] if known else positions(reading.ignore, table.header, "column", ",")
     table, left, constant = _selected(table, reading)
@@ -133,7 +133,7 @@ def _has_a_row_per_name(table: Table, kinds: list[ColumnType], values: list[int]
 
 @decision("row numbers")
 def _numbers_rows(table: Table, reading: ReadOptions) -> bool:
-    """Whether the first column holds the row numbers that pandas, R and people add."""
+    """Tell whether the first column holds the row numbers that pandas, R and people add."""
     if len(table.header) < 4 or find(table.header[0], reading.axes) is not None:
         return False
     first = table.columns[0].head(3).cast(str).str.strip_chars().str.strip_suffix(".0").to_list()

@@ -49,7 +49,7 @@ def has_keys_beside(table: Table, values: Sequence[int], kinds: Sequence[ColumnT
 
 
 def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[ColumnType]) -> list[int]:
-    """The axes of a table whose values are known."""
+    """Find the axes of a table whose values are known."""
     others = [i for i in range(len(table.header)) if i not in values]
     if len(others) < 2:
         raise ask_for_axes(table, "a long table needs two or three columns of labels")
@@ -74,7 +74,7 @@ def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[ColumnType]
 
 
 def find_keys(table: Table, kinds: Sequence[ColumnType]) -> list[int] | None:
-    """The axes, if the table is a long one."""
+    """Find the axes, if the table is a long one."""
     everything = list(range(len(kinds)))
     candidates = _candidates(table, everything, kinds)
     if keys := _only_key(table, candidates, kinds, ()):
@@ -95,7 +95,7 @@ def find_keys(table: Table, kinds: Sequence[ColumnType]) -> list[int] | None:
 
 
 def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[ColumnType]) -> list[int]:
-    """Columns with a label in nearly every row, and each label in several."""
+    """List columns with a label in nearly every row, and each label in several."""
     chosen: list[int] = []
     for i in sorted(columns[: 4 * _MOST_CANDIDATES], key=lambda i: _is_measured(table, kinds, i)):
         if kinds[i] == "empty" or (kinds[i] == "real" and not _may_label(table, i)):
@@ -126,7 +126,7 @@ def _may_label(table: Table, column: int) -> bool:
 def _only_key(
     table: Table, candidates: list[int], kinds: Sequence[ColumnType], values: Sequence[int]
 ) -> list[int] | None:
-    """The smallest set of columns that tells all rows apart by design, and not by chance."""
+    """Find the smallest set of columns that tells all rows apart by design, and not by chance."""
     found: list[list[int]] = []
     faulty: list[list[int]] = []
     for size in (2, 3, 4):
@@ -159,7 +159,7 @@ def _only_key(
 
 
 def _leaves_values(table: Table, keys: list[int], kinds: Sequence[ColumnType]) -> bool:
-    """Whether the other columns are measurements, and not more columns of categories."""
+    """Tell whether the other columns are measurements, and not more columns of categories."""
     rest = [i for i in range(len(kinds)) if i not in keys]
     axes = [table.axis(i) for i in keys]
     texts = [i for i in rest if kinds[i] == "text" and described_axis(table.axis(i), axes) is None]

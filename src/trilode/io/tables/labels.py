@@ -26,10 +26,10 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?")
 class Axis:
     name: str
     codes: Array
-    """For each row or sample, the position of its label, or `EMPTY`."""
+    """Each row or sample has the position of its label here, or `EMPTY`."""
     labels: Array
     declared: bool = False
-    """Whether the order of the labels was given, and so must stay."""
+    """This says whether the order of the labels was given, and so must stay."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -43,7 +43,7 @@ class Axis:
         return label_texts(self.labels)
 
     def per_row(self) -> Array:
-        """Each row's label. An empty one is NaN among numbers, and "" among text."""
+        """Give each row's label. An empty one is NaN among numbers, and "" among text."""
         if self.codes.min() != EMPTY:
             return self.typed(exactly=True).labels[self.codes]
         if self.labels.dtype.kind in "iuf":
@@ -51,7 +51,7 @@ class Axis:
         return np.array([*self.texts, ""], object)[self.codes]
 
     def typed(self, *, exactly: bool = False) -> "Axis":
-        """With numbers or dates for labels, if all are. Labels never merge, and 007 stays text.
+        """Make the labels numbers or dates, if all are. Labels never merge, and 007 stays text.
 
         `exactly` is for names, which stay text unless the number would be written the same way.
         """
@@ -111,7 +111,7 @@ class Axis:
         return Axis(self.name, moved[self.codes], self.labels[order])
 
     def among(self, kept: Mask) -> "Axis":
-        """For these rows alone, without the labels that none of them has."""
+        """Keep these rows alone, without the labels that none of them has."""
         codes = self.codes[kept]
         return Axis(self.name, codes, self.labels).reordered(np.unique(codes[codes != EMPTY]))
 
@@ -119,13 +119,13 @@ class Axis:
         return np.isin(self.codes, label_positions(self.name, self.labels, wanted))
 
     def values_along(self, other: "Axis") -> Array | None:
-        """If each label of `other` goes with one of ours, which one; otherwise None."""
+        """Give our label for each label of `other`, or None unless each goes with just one."""
         ours = np.empty(len(other) + 1, self.codes.dtype)
         ours[other.codes] = self.codes
         return ours[:-1] if np.array_equal(ours[other.codes], self.codes) else None
 
     def mirrors(self, other: "Axis") -> bool:
-        """Whether the two say the same, in other words."""
+        """Tell whether the two axes say the same in other words."""
         return len(self) == len(other) and self.values_along(other) is not None
 
 
@@ -141,7 +141,7 @@ def warn_of_near_twins(owner: str, labels: Iterable[object]) -> None:
 
 
 def factorise(name: str, column: pl.Series, escaped: bool = False) -> Axis:
-    """Labels in the order of first appearance, without their padding and in their normal form."""
+    """Number the labels in the order of first appearance, trimmed and in their normal form."""
     if column.dtype.is_nested() or column.dtype.base_type() in (pl.Object, pl.Binary):
         raise TrilodeError(f"the column {name!r} holds {column.dtype}, not labels")
     if column.dtype.is_numeric() or column.dtype.base_type() in (pl.Date, pl.Datetime, pl.Duration):
@@ -203,7 +203,7 @@ def _changed(order: Indices) -> list[int] | None:
 
 
 def joined(axes: Sequence[Axis]) -> Axis:
-    """One axis of the combinations that occur, in the order of the parts."""
+    """Make one axis of the combinations that occur, in the order of the parts."""
     if len(axes) == 1:
         return axes[0]
     codes = np.zeros(len(axes[0].codes), np.int64)
@@ -223,7 +223,7 @@ def label_texts(labels: Array) -> list[str]:
 
 
 def label_positions(name: str, labels: Array, wanted: Sequence[str]) -> list[int]:
-    """Where the labels stand that a user has typed."""
+    """Find the labels that a user has typed."""
     texts = label_texts(labels)
     spelt = (text if text in texts else text.removesuffix(".0") for text in wanted)
     return [position(text, texts, name) for text in spelt]

@@ -20,7 +20,7 @@ from trilode.model.errors import TrilodeError, option, warn
 from trilode.model.names import listing
 
 VARIABLE = "variable"
-"""The axis that several columns of values make."""
+"""Several columns of values make this axis."""
 
 MAX_SPARSE_CELLS = 2 * 10**8
 _SPARSE = 100  # cells for each one that the table gives
@@ -130,7 +130,7 @@ def _check_size(dims: list[str], shape: list[int], given: int) -> None:
 def _dense(
     table: Table, columns: list[int], cells: Indices, axes: list[Axis], average: bool
 ) -> tuple[Array, dict[str, Any]]:
-    """All cells x variables, and the attributes."""
+    """Fill all cells x variables, and the attributes."""
     size = math.prod(map(len, axes))
     if columns and len(cells) == size and (cells[1:] > cells[:-1]).all():  # in order already
         return read_cells(table, columns)

@@ -34,7 +34,7 @@ from trilode.model.errors import TrilodeError, log_info, option, warn
 from trilode.model.names import find, listing, position
 
 SAMPLE = "sample"
-"""The factor that tells all samples apart."""
+"""This factor tells all samples apart."""
 
 _NUMBERED = r"(?:(?:bio|tech)\w*[\W_]?)?({})s?(?:[\W_]?(?:id|no|number|num|#))?"
 _REPLICATE = re.compile(_NUMBERED.format("rep|replicate|batch|lane|run"), re.IGNORECASE)
@@ -42,7 +42,7 @@ _SUBJECT = re.compile(_NUMBERED.format("individual|subject|patient|donor|animal"
 
 
 def with_sheet(table: Table, sheet: Table, reading: ReadOptions) -> xr.DataArray:
-    """A wide table, and a sheet with a row for each of its samples, be they columns or rows."""
+    """Read a wide table by a sheet with a row for each sample, be those its columns or rows."""
     key, places = _matched(sheet, table.header)
     known, in_rows = table.header, False
     if np.count_nonzero(places != EMPTY) < min(len(sheet), len(table)):
@@ -152,7 +152,7 @@ def by_levels(data: xr.DataArray, levels: Sequence[Axis], reading: ReadOptions) 
 
 
 def with_two_headers(table: Table, reading: ReadOptions) -> xr.DataArray | None:
-    """If a row of times, say, stands under a header that repeats the conditions."""
+    """Read the table if a row of times, say, stands under a header that repeats the conditions."""
     upper = table.header[1:]
     if len(table) < 2 or len(set(upper)) == len(upper) or not upper[0]:
         return None
@@ -182,7 +182,7 @@ def _is_second_header(corner: str, upper: list[str], lower: list[str]) -> bool:
 
 
 def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions) -> xr.DataArray:
-    """Rows x samples as rows x conditions x times. Samples with the same labels are averaged.
+    """Arrange rows x samples as rows x conditions x times, averaging like samples.
 
     It follows the `axes`, `select` and `ignore` of the reading.
     """
@@ -257,7 +257,7 @@ def _usual_groups(factors: list[Axis]) -> list[list[Axis]]:
 
 
 def _labelled(factor: Axis) -> Axis:
-    """With a label of their own for the samples that have none."""
+    """Give the samples that have no label one of their own."""
     warn_of_near_twins(factor.name, factor.labels)
     if factor.codes.min() != EMPTY:
         return factor
@@ -283,13 +283,10 @@ def _arranged(data: xr.DataArray, axes: list[Axis], mixed: list[str]) -> xr.Data
         )
     else:
         fewest = counts[counts > 0].min()
-        each = f"{fewest} to " * int(fewest < counts.max()) + str(counts.max())
+        each = f"{fewest} to {counts.max()}" if fewest < counts.max() else fewest
+        differing = f", which differ in {listing(mixed)}" if mixed else ""
         apart = option("axes", f"{before.dims[0]},{SAMPLE}")
-        warn(
-            f"averaged the replicates ({each} samples each)"
-            f"{f', which differ in {listing(mixed)}' * bool(mixed)}; "
-            f"{apart} keeps them"
-        )
+        warn(f"averaged the replicates ({each} samples each){differing}; {apart} keeps them")
         values = np.ascontiguousarray(group_means(data.to_numpy().T, slots, len(counts)).T)
     if absent := int(np.count_nonzero(counts == 0)):
         log_info(f"{absent} of the {len(counts)} pairs have no sample, so their cells are missing")

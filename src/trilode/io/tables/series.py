@@ -21,7 +21,7 @@ _SAMPLE_COLUMNS = 12
 class Series(NamedTuple):
     columns: list[int]
     timed: bool
-    """Whether its headers are times, and not just numbered, like s1 and s2."""
+    """This says whether its headers are times, and not just numbered, like s1 and s2."""
 
 
 def series_among(table: Table, columns: Sequence[int]) -> Series | None:

@@ -82,7 +82,7 @@ def _are_times(names: list[str]) -> bool:
 
 
 def _union(layouts: Mapping[str, Layout], axis: int, noun: str) -> tuple[Array, dict[str, Indices]]:
-    """All labels of an axis, and where each part's own stand among them."""
+    """Collect all labels of an axis, and where each part's own stand among them."""
     own = {title: layout.labels(axis) for title, layout in layouts.items()}
     labels = {t: np.arange(layouts[t].shape[axis]) if l is None else l for t, l in own.items()}  # noqa: E741
     first = next(iter(labels.values()))
@@ -115,7 +115,7 @@ def _union(layouts: Mapping[str, Layout], axis: int, noun: str) -> tuple[Array, 
 def _gathered(
     key: str, layouts: Mapping[str, Layout], places: dict[str, Indices], count: int
 ) -> Array:
-    """A description of the rows, from the first part that has each row."""
+    """Take a description of the rows, from the first part that has each row."""
     gathered = np.full(count, "", object)
     for title, layout in reversed(list(layouts.items())):
         if key in layout.coords:

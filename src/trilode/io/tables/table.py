@@ -16,7 +16,7 @@ from trilode.model.errors import TrilodeError, warn
 from trilode.model.names import listing, normal_form, position
 
 HEAD_ROWS = 60
-"""How far down the header may stand."""
+"""The header may stand so many rows down."""
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _IDENTIFIER = re.compile(
@@ -34,24 +34,24 @@ class NoRowsError(TrilodeError):
 class Table:
     header: list[str]
     columns: Sequence[pl.Series]
-    """Null for an empty cell."""
+    """An empty cell is null."""
     lines: range | Indices
-    """Where each row stands in the file, counting from 1."""
+    """This is where each row stands in the file, counting from 1."""
     escaped: bool = False
-    """Whether it was plain text, where an apostrophe keeps a label from being a formula."""
+    """In plain text, an apostrophe keeps a label from being a formula."""
     index: tuple[str, ...] = ()
-    """The first columns, if the source says that they name or describe the rows."""
+    """The source may say that these first columns name or describe the rows."""
     side_rows: int | None = None
-    """How many of the first rows describe the columns, if the source says so."""
+    """The source may say that so many of the first rows describe the columns."""
     levels: tuple[Axis, ...] = ()
-    """The factors of the columns after the index, if the header has several levels."""
+    """A header of several levels gives these factors of the columns after the index."""
     _axes: dict[int, Axis] = field(default_factory=dict, init=False)
 
     @classmethod
     def tidy(
         cls, header: list[str], frame: pl.DataFrame, first_line: int, *, escaped: bool = False
     ) -> "Table":
-        """Without the rows and the nameless columns that are empty."""
+        """Make a table without the rows and the nameless columns that are empty."""
         lines: range | Indices = range(first_line, first_line + len(frame))
         columns = frame.get_columns()
         blank = np.ones(len(frame), bool)
@@ -98,7 +98,7 @@ class Table:
         return found
 
     def axis(self, column: int) -> Axis:
-        """A column's distinct labels, and which of them each row has."""
+        """Give a column's distinct labels, and which of them each row has."""
         if column not in self._axes:
             self._axes[column] = factorise(self.header[column], self.columns[column], self.escaped)
         return self._axes[column]
@@ -153,7 +153,7 @@ def is_number(text: str) -> bool:
 
 
 def is_identifier(name: str) -> bool:
-    """Whether a column's name says that it names the rows."""
+    """Tell whether a column's name says that it names the rows."""
     return _IDENTIFIER.fullmatch(name) is not None
 
 
@@ -200,7 +200,7 @@ def _header_row(rows: list[list[str]], width: int) -> tuple[int, bool, bool]:
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row is like those below it, and so no header."""
+    """Tell whether a row is like those below it, and so no header."""
     named = [cell for cell in row if cell]
     if not row[0] or is_identifier(row[0]) or len(named) < 2:
         return False

@@ -38,7 +38,7 @@ Coords = dict[str, tuple[tuple[str, ...], Array]]
 
 @decision("row names")
 def has_row_names(table: Table, kinds: Sequence[ColumnType]) -> bool:
-    """Whether the first column names the rows."""
+    """Tell whether the first column names the rows."""
     if len(kinds) < 2 or not table.header[0] or table.index:
         return len(kinds) > 1
     if kinds[0] == "real":
@@ -66,7 +66,7 @@ def has_row_names(table: Table, kinds: Sequence[ColumnType]) -> bool:
 
 
 def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[str, Coords]:
-    """The name of the first axis; its labels, if it is `named`; and the columns `beside` them."""
+    """Name the first axis, and give its labels if it is `named`, and the columns `beside` them."""
     name = (table.header[0] if named else "") or DIMS[0]
     name = DIMS[0] if name in (DIMS[1], "alphabet") else name
     coords: Coords = {}
@@ -211,7 +211,7 @@ def _assembled(
     edges: Edges | None,
     numbers: Floats | None = None,
 ) -> xr.DataArray:
-    """Numbers or, with `edges` for those that are measurements, categories.
+    """Assemble numbers or, with `edges` for the columns that are measurements, categories.
 
     `numbers` are the values, if they are read already.
     """

@@ -27,7 +27,7 @@ class Workbook:
                 _warn_of_errors(path)
         self._heads = {name: self._head(name) for name in self._reader.sheet_names}
         self.sheets = [name for name, head in self._heads.items() if head]
-        """Those that are not empty."""
+        """These are the sheets that are not empty."""
         if not self.sheets:
             raise TrilodeError("the workbook is empty")
 
@@ -45,7 +45,7 @@ class Workbook:
             return Table.tidy(header, frame, numbers[start] + 1)
 
     def _head(self, sheet: str) -> dict[int, list[str]]:
-        """The first rows that are not empty, by number."""
+        """Read the first rows that are not empty, by number."""
         frame = self._load(sheet, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
         rows = ([(cell or "").strip() for cell in row] for row in frame.iter_rows())
         return {number: row for number, row in enumerate(rows) if any(row)}

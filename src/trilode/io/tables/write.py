@@ -41,7 +41,7 @@ def write_long(path: Path, blocks: Blocks) -> None:
 
 
 def write_wide(path: Path, blocks: Blocks) -> None:
-    """CSV or Parquet: the coordinates of the rows, and then the columns.
+    """Write CSV or Parquet with the coordinates of the rows, and then the columns.
 
     It is for generated data, whose symbols and column names need no quotes.
     """
@@ -151,7 +151,7 @@ def _unfolder(layout: Layout, as_text: bool) -> Callable[[slice, Array], pl.Data
 
 
 def _cell_column(layout: Layout, as_text: bool) -> Callable[[Array], pl.Series]:
-    """A function from values, or codes of a shared alphabet, to a column of cells."""
+    """Make a function from values, or codes of a shared alphabet, to a column of cells."""
     if not layout.symbolic:
         return lambda numbers: pl.Series(numbers, nan_to_null=True)
     symbols = [escape_symbol(symbol) if as_text else symbol for symbol in layout.alphabets[0]]

@@ -19,19 +19,19 @@ _LEAST_SURPRISE = 7  # nats, so that random lines fall into a reversible order o
 
 
 class RankOne(NamedTuple):
-    """For each block, a weight for each row times one template."""
+    """This fits each block by a weight for each row times one template."""
 
     weights: Floats
     left: Floats
-    """The residual sum of squares."""
+    """This is the residual sum of squares."""
     shared: Mask
-    """Whether the template shows in at least half of the rows."""
+    """This says whether the template shows in at least half of the rows."""
 
 
 def best_fits(
     blocks: Floats, levels: Floats | None = None
 ) -> tuple[list[AnyPattern | None], Floats]:
-    """The best pattern of each block, and the share of its variance that this explains.
+    """Find the best pattern of each block, and the share of its variance that this explains.
 
     A module adds to the background, so it is named only with `levels`: for each row of each
     block, its level outside the block.
@@ -54,7 +54,7 @@ def best_fits(
 
 
 class _Choice:
-    """The best pattern of each block so far, and the share of the variance that it leaves."""
+    """This keeps each block's best pattern so far, and the share of the variance that it leaves."""
 
     def __init__(self, values: Floats, patterns: list[AnyPattern | None], left: Floats) -> None:
         self.values, self.patterns, self.unexplained = values, patterns, left
@@ -77,7 +77,7 @@ class _Choice:
                 self.patterns[i], self.unexplained[i] = pattern, shares[i]
 
     def offer_order(self, pattern: SignedPattern) -> None:
-        """As for any order, it must fit far better than the best so far."""
+        """Take an order only where it fits far better than the best pattern so far."""
         axis = pattern.ordered_axis
         rows, length = self._shape[0], self._shape[axis]
         lines = math.prod(self._shape) // length
@@ -128,7 +128,7 @@ def rank_one(rows: Floats, *, shifted: bool) -> RankOne:
 
 
 def _centred(rows: Floats) -> Floats:
-    """Each row less its mean, with 0 in its gaps."""
+    """Subtract each row's mean, and put 0 in its gaps."""
     seen = ~np.isnan(rows)
     known = np.where(seen, rows, 0)
     return np.where(seen, known - quotient(known.sum(axis=2), seen.sum(axis=2), 0)[..., None], 0)

@@ -17,7 +17,7 @@ _ORDER_ADVANTAGE = 20
 
 
 def best_patterns(blocks: Floats) -> tuple[list[Pattern | None], Floats]:
-    """By the Bayesian information criterion, which makes each parameter pay its way."""
+    """Name each block's pattern by the Bayesian information criterion."""
     seen = ~np.isnan(blocks)
     weights, counts = seen.astype(np.float64), seen.sum(CELLS)
     values = np.where(seen, blocks, 0)
@@ -42,7 +42,7 @@ def best_patterns(blocks: Floats) -> tuple[list[Pattern | None], Floats]:
 
 
 def order_fits_better(share: Floats, unexplained: Floats, length: int) -> Mask:
-    """Whether an order over `length` that leaves this `share` of the variance is to be named.
+    """Tell whether to name an order over `length` that leaves this `share` of the variance.
 
     An order has as many parameters as cells, so it must fit far better than a value pattern.
     """
@@ -52,7 +52,7 @@ def order_fits_better(share: Floats, unexplained: Floats, length: int) -> Mask:
 
 
 def _value_fits(values: Floats, weights: Floats, complete: Mask) -> list[tuple[str, Floats]]:
-    """Each value pattern with its residual sum of squares, the constant first."""
+    """Yield each value pattern with its residual sum of squares, the constant first."""
     level = quotient(_margin(values, CELLS), _margin(weights, CELLS), 0)
     spread = (values - level) * weights
     total = _squares(spread)
@@ -80,7 +80,7 @@ def _value_fits(values: Floats, weights: Floats, complete: Mask) -> list[tuple[s
 
 
 def _less_a_product(values: Floats, weights: Floats) -> Floats:
-    """The residuals of one factor per axis, by alternating least squares."""
+    """Give the residuals of one factor per axis, by alternating least squares."""
     count, rows, columns, contexts = values.shape
     weighted = (values * weights).reshape(count, rows, -1)
     weights = weights.reshape(weighted.shape)
@@ -104,7 +104,7 @@ def _less_a_product(values: Floats, weights: Floats) -> Floats:
 
 
 def disorder(values: Floats, axis: int) -> Floats:
-    """The mean square by which cells differ from their lines as sorted into the common order."""
+    """Give the mean squared difference between the cells and their lines in the common order."""
     lines = np.moveaxis(values, axis, -1).reshape(len(values), -1, values.shape[axis])
     whole = ~np.isnan(lines).any(axis=2, keepdims=True)
     lines = np.where(whole, lines, 0)
@@ -127,7 +127,7 @@ def _squares(values: Floats, weights: Array | None = None) -> Floats:
 
 
 def _margin(values: Array, axes: Sequence[int]) -> Floats:
-    """The sum over some axes, which stay with length one. `einsum` is quick on short axes too."""
+    """Sum over some axes, which stay with length one. `einsum` is quick on short axes too."""
     kept = "".join(letter for axis, letter in enumerate("bijk") if axis not in axes)
     shape = [1 if axis in axes else length for axis, length in enumerate(values.shape)]
     return np.asarray(np.einsum(f"bijk->{kept}", values).reshape(shape))

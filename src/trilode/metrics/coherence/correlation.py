@@ -20,7 +20,7 @@ _PAIRS_PER_JOB = 2**22
 
 
 def peq_spq(block: Floats) -> tuple[float, float]:
-    """Over all pairs of one block."""
+    """Give PEQ and SPQ over all pairs of one block's profiles."""
     profiles = np.ascontiguousarray(block.reshape(-1, block.shape[-1]))
     count, times = profiles.shape
     seen = np.count_nonzero(~np.isnan(profiles), axis=1)
@@ -38,7 +38,7 @@ def peq_spq(block: Floats) -> tuple[float, float]:
 
 
 def sampled_peq_spq(blocks: Floats, rng: np.random.Generator, most: int) -> Floats:
-    """2 x blocks: over at most `most` random pairs of each block."""
+    """Give PEQ and SPQ as 2 x blocks, over at most `most` random pairs of each block."""
     count, times = math.prod(blocks.shape[1:3]), blocks.shape[3]
     result = np.full((2, len(blocks)), np.nan)
     if count < 2 or times < 2:
@@ -72,7 +72,7 @@ def _spans(count: int, partners: int, per_job: int) -> list[range]:
 
 
 def _whole_pairs(profiles: Floats, copies: Array) -> float:
-    """The sum over all pairs, where each profile stands for several equal ones."""
+    """Sum over all pairs, where each profile stands for several equal ones."""
     varying = profiles.max(axis=1) > profiles.min(axis=1)
     units, copies = profiles[varying], copies[varying].astype(np.float64)
     units /= np.abs(units).max(axis=1, keepdims=True, initial=0)  # squares must not overflow
@@ -85,7 +85,7 @@ def _whole_pairs(profiles: Floats, copies: Array) -> float:
 
 
 def _gapped_pairs(profiles: Floats, n_gapped: int) -> Floats:
-    """The sums over the pairs with one of the first `n_gapped` profiles, and how many count."""
+    """Sum over the pairs with one of the first `n_gapped` profiles, and count them."""
     count, orders, least = len(profiles), np.argsort(profiles), _least(profiles.shape[1])
     total = _pairs(count) - _pairs(count - n_gapped)
 

@@ -12,7 +12,7 @@ _TILE = 512  # so many profiles stay in the cache while others pass by
 
 @summing_kernel
 def products(by_time: Floats, start: int, stop: int) -> float:
-    """The sum of |u . v| for each profile u from `start` to `stop`, and each v after it."""
+    """Sum |u . v| for each profile u from `start` to `stop`, and each v after it."""
     times, count = by_time.shape
     total, dots = 0.0, np.empty(_TILE)
     for tile in range(start, count, _TILE):
@@ -33,7 +33,7 @@ def products(by_time: Floats, start: int, stop: int) -> float:
 
 @kernel
 def _rank(profile: Floats, order: Indices, partner: Floats, ranks: Floats) -> None:
-    """Among the times that both have. Ties share their mean rank, and the other times get NaN."""
+    """Rank the times that both have. Ties share their mean rank, and other times get NaN."""
     below = start = 0
     while start < len(order):
         end, tied = start + 1, 0
@@ -57,7 +57,7 @@ def ranked(profiles: Floats, orders: Indices) -> Floats:
 
 @kernel
 def _correlation(one: Floats, other: Floats) -> tuple[float, int]:
-    """Its size, or zero if either is constant; and the number of times that both have."""
+    """Give the correlation's size (zero if either is constant), and the count of shared times."""
     count, x0, y0 = 0, 0.0, 0.0
     sx = sy = sxx = syy = sxy = 0.0
     for time in range(len(one)):
@@ -73,7 +73,7 @@ def _correlation(one: Floats, other: Floats) -> tuple[float, int]:
 
 @kernel
 def listed_pairs(profiles: Floats, orders: Indices, pairs: Indices, least: int) -> Floats:
-    """The sums of |Pearson| and |Spearman|, and the count, of pairs that share `least` times."""
+    """Sum |Pearson| and |Spearman| over the pairs that share `least` times, and count those."""
     sums, ranks = np.zeros(3), np.empty((2, profiles.shape[1]))
     for p in range(pairs.shape[1]):
         i, j = pairs[0, p], pairs[1, p]

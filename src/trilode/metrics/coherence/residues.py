@@ -19,12 +19,12 @@ def variance(blocks: Floats) -> Floats:
 
 
 def msr(blocks: Floats) -> Floats:
-    """delta-TRIMAX's: zero for a sum of one effect per axis."""
+    """Give delta-TRIMAX's residue, which is zero for a sum of one effect per axis."""
     return _mean_squares(blocks, PER_AXIS)
 
 
 def msr3d(blocks: Floats) -> Floats:
-    """TriGen's: zero for a sum of one effect per pair of axes."""
+    """Give TriGen's residue, which is zero for a sum of one effect per pair of axes."""
     return _mean_squares(blocks, PER_PAIR)
 
 
@@ -34,7 +34,7 @@ def _mean_squares(blocks: Floats, effects: Mask) -> Floats:
 
 @kernel
 def mean_square(block: Floats, effects: Mask) -> float:
-    """Of one block's residuals, which take its place."""
+    """Give the mean square of one block's residuals, which overwrite it."""
     weights, seen = np.ones(block.shape), block.size
     cells, counts = block.reshape(-1), weights.reshape(-1)
     for at in range(block.size):
@@ -46,7 +46,7 @@ def mean_square(block: Floats, effects: Mask) -> float:
 
 @kernel
 def left_over(values: Floats, weights: Floats, effects: Mask, even: bool) -> float:
-    """The weighted sum of squares of the least-squares residuals, which take the values' place.
+    """Give the weighted sum of squares of the least-squares residuals, which overwrite `values`.
 
     One sweep over the effects gives them if the weights are `even`; gaps need more.
     """

@@ -14,12 +14,12 @@ _FEW = 128  # comparing so many series all with all is faster than sorting them
 
 
 def msl(blocks: Floats) -> Floats:
-    """By the slope between each two neighbouring points."""
+    """Measure how much the slopes between neighbouring points differ among the series."""
     return np.array([angle_spread(np.ascontiguousarray(block), False) for block in blocks])
 
 
 def lsl(blocks: Floats) -> Floats:
-    """By each series' least-squares slope."""
+    """Measure how much the series' least-squares slopes differ."""
     return np.array([angle_spread(np.ascontiguousarray(block), True) for block in blocks])
 
 
@@ -29,7 +29,10 @@ def grq(msl: Floats) -> Floats:
 
 @kernel
 def angle_spread(block: Floats, fitted: bool) -> float:
-    """Of one block. Two of the three published views have genes on the x axis, and are equal."""
+    """Measure how much the angles of one block's series differ.
+
+    Two of the three published views have genes on the x axis, and are equal.
+    """
     genes, conditions, times = block.shape
     if genes == 1 or times == 1:
         return np.nan
@@ -59,7 +62,7 @@ def _fitted_slope(series: Floats) -> float:
 
 @kernel
 def _view(series: Floats, fitted: bool) -> float:
-    """The mean distance between the angles of two series in one line or one panel."""
+    """Average the distance between the angles of two series in one line or one panel."""
     lines, panels, points = series.shape
     angles = np.empty((lines, panels, 1 if fitted else points - 1))
     for a in range(lines):
@@ -76,7 +79,7 @@ def _view(series: Floats, fitted: bool) -> float:
 
 @summing_kernel
 def _distances(angles: Floats) -> tuple[float, float]:
-    """The sum and count of the distances between angles that differ only on the middle axis."""
+    """Sum and count the distances between angles that differ only on the middle axis."""
     groups, members, width = angles.shape
     total = pairs = 0.0
     for group in range(groups):

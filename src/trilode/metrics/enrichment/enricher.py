@@ -18,7 +18,7 @@ from trilode.model.ontology import Annotations, Ontology
 
 @dataclass(frozen=True)
 class Tested:
-    """The terms that at least one of the genes has."""
+    """These are the terms that at least one of the genes has."""
 
     n_genes: int
     terms: Indices
@@ -32,7 +32,7 @@ class Tested:
 
 
 class Enricher:
-    """Holds all that does not depend on the list, so that each list takes a millisecond."""
+    """This holds all that does not depend on the list, so that each list takes a millisecond."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class Enricher:
         return Tested(len(genes), terms, counts[terms], p)
 
     def records(self, tested: Tested, most: int) -> list[dict[str, Any]]:
-        """The terms with the lowest p-values."""
+        """List the terms with the lowest p-values."""
         bonferroni, fdr = tested.corrected("bonferroni"), tested.corrected("fdr")
         return [
             self._terms[tested.terms[i]]

@@ -15,16 +15,16 @@ from trilode.model.ontology import Annotations
 UNNAMED = -1
 _LEAST_MATCHED = 0.05
 _VERSIONED = r"^(ens[a-z]*\d+|[nx][mrp]_\d+|[a-z]+\d{7,})\.\d+(_par_y)?$"
-"""An accession, as Ensembl's and RefSeq's are. In SPAC212.11 the end is no version."""
+"""This matches an accession such as Ensembl's. In SPAC212.11 the end is no version."""
 _SEVERAL = "///"
 
 
 @dataclass(frozen=True)
 class Population:
-    """The measured genes. Those that the annotations know come first."""
+    """These are the measured genes. Those that the annotations know come first."""
 
     of_rows: Indices
-    """Each row's gene, or `UNNAMED`."""
+    """This has each row's gene, or `UNNAMED`."""
     size: int
     known: pl.Series
     report: dict[str, Any]
@@ -59,8 +59,10 @@ def population(columns: Mapping[str, list[str]], annotations: Annotations) -> Po
     )
     ambiguous = strangers.filter("ambiguous")["name"].n_unique()
     said = f"{len(known):,} of {size:,} genes (by {column}) match {annotations.file}"
-    said += f"; not {listing(examples)}" * bool(examples)
-    said += f"; {ambiguous:,} of those names fit several genes" * bool(ambiguous)
+    if examples:
+        said += f"; not {listing(examples)}"
+    if ambiguous:
+        said += f"; {ambiguous:,} of those names fit several genes"
     (warn if 2 * len(known) < size else log_info)(said)
     report = {"names": column, "population": size, "matched": len(known), "ambiguous": ambiguous}
     of_rows = rows.select(numbers).to_series().to_numpy()
@@ -68,7 +70,7 @@ def population(columns: Mapping[str, list[str]], annotations: Annotations) -> Po
 
 
 def _resolve(texts: list[str], names: pl.DataFrame) -> pl.DataFrame:
-    """Each name's gene: that of its most trusted kind, in its own letter case before any other.
+    """Find each name's gene: by its most trusted kind, and in its own letter case if possible.
 
     A name that fits several genes equally well matches none. An accession's version is passed
     over. A probe of several genes, as in `A /// B`, counts as the first of them that is known.

@@ -14,7 +14,7 @@ _MOST_RENAMINGS = 10
 
 
 def in_release(pairs: pl.DataFrame, ontology: Ontology) -> tuple[pl.DataFrame, dict[str, int]]:
-    """The pairs with the ontology's own ids; and how many terms were renamed or dropped."""
+    """Give the pairs the ontology's own ids, and count the terms that were renamed or dropped."""
     live = pl.col("id").is_in(ontology.terms["id"].implode())
     # Gene sets are often named like "ribosome biogenesis (GO:0042254)".
     ids = pl.coalesce(pl.col("term").str.extract(r"\b([A-Z]{2,}:\d+)"), "term")
@@ -49,7 +49,7 @@ def in_release(pairs: pl.DataFrame, ontology: Ontology) -> tuple[pl.DataFrame, d
 
 
 def incidence(pairs: pl.DataFrame, rows: pl.Series, columns: pl.Series) -> csr_array:
-    """Rows x columns: true for each pair whose two names are among them."""
+    """Mark as rows x columns each pair whose two names are among them."""
     numbers = pairs.select(
         pl.nth(n).replace_strict(names, np.arange(len(names)), default=None, return_dtype=pl.Int64)
         for n, names in enumerate((rows, columns))
@@ -59,7 +59,7 @@ def incidence(pairs: pl.DataFrame, rows: pl.Series, columns: pl.Series) -> csr_a
 
 
 def with_ancestors(genes: csr_array, ontology: Ontology, relations: Sequence[str]) -> csr_array:
-    """Genes x the ontology's terms."""
+    """Give genes x the ontology's terms, with each annotation passed on to its ancestors."""
     known = sorted({"is_a", "part_of", *ontology.links["relation"].unique().drop_nulls()})
     for relation in relations:
         if relation not in known:

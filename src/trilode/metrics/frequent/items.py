@@ -20,18 +20,18 @@ if TYPE_CHECKING:
 
 MOST_LISTED_ROWS = 2**16
 NO_ITEM = -1
-"""A missing cell. It is no value, so that gaps alone never make a pattern."""
+"""This marks a missing cell. It is no value, so that gaps alone never make a pattern."""
 
 
 def packed(rows: Mask) -> Array:
-    """The last axis as the bits of 64-bit words."""
+    """Pack the last axis as the bits of 64-bit words."""
     padded = np.zeros((*rows.shape[:-1], -(-rows.shape[-1] // 64) * 8), np.uint8)
     padded[..., : -(-rows.shape[-1] // 8)] = np.packbits(rows, axis=-1, bitorder="little")
     return padded.view("<u8")
 
 
 def listed(sets: Array) -> tuple[Array, Indices]:
-    """The rows of all the sets, which must be below 2^16, and where each set starts."""
+    """List the rows of all the sets, which must be below 2^16, and where each set starts."""
     assert sets.shape[1] * 64 <= MOST_LISTED_ROWS
     bounds = np.cumsum(np.append(0, np.bitwise_count(sets).sum(axis=1, dtype=np.int64)))
     rows = np.empty(bounds[-1], np.uint16)
@@ -41,14 +41,14 @@ def listed(sets: Array) -> tuple[Array, Indices]:
 
 @dataclass(frozen=True)
 class Items:
-    """Numbered by column, and then as the column's alphabet is."""
+    """Items are numbered by column, and then as the column's alphabet is."""
 
     cells: Array
-    """Rows x columns: each cell's item."""
+    """This has each cell's item, as rows x columns."""
     columns: Indices
-    """The column of each item."""
+    """This is the column of each item."""
     names: list[tuple[str, str]]
-    """The column's name and the value of each item."""
+    """Each item has its column's name and its value here."""
 
     @classmethod
     def of(cls, data: xr.DataArray) -> Items:
@@ -85,7 +85,7 @@ class Items:
         return counts[1:]
 
     def bits(self, items: Indices) -> Array:
-        """The rows of each of these distinct items."""
+        """Give the rows of each of these distinct items."""
         places = np.full(len(self) + 1, -1)
         places[items] = np.arange(len(items))
         out = np.zeros((len(items), -(-len(self.cells) // 64)), np.uint64)
@@ -93,7 +93,7 @@ class Items:
         return out
 
     def rows_of(self, itemsets: Indices) -> Array:
-        """The rows of each itemset, which `NO_ITEM` pads at its end."""
+        """Give the rows of each itemset, which `NO_ITEM` pads at its end."""
         filled = np.where(itemsets == NO_ITEM, itemsets[:, :1], itemsets)
         used, places = np.unique(filled, return_inverse=True)
         bits = self.bits(used)
@@ -106,7 +106,7 @@ class Items:
         return replace(self, cells=self.cells[rows])
 
     def renamed(self, names: list[tuple[str, str]]) -> Items:
-        """In another table's numbering. A value that it lacks is no item."""
+        """Renumber the items as in another table. A value that it lacks is no item."""
         titles = list(dict.fromkeys(column for column, _ in names))
         number, place = (
             {name: n for n, name in enumerate(names)},

@@ -31,7 +31,7 @@ def mark_rows(cells: Array, columns: Indices, places: Indices, out: Array) -> No
 
 @kernel
 def overlaps(sets: Array, query: Array) -> Indices:
-    """How many rows each set shares with the query."""
+    """Count the rows that each set shares with the query."""
     out = np.empty(len(sets), np.int64)
     for index in range(len(sets)):
         out[index] = _shared(sets[index], query)
@@ -40,7 +40,7 @@ def overlaps(sets: Array, query: Array) -> Indices:
 
 @kernel
 def listed(sets: Array, out: Array) -> None:
-    """The rows of each set, end to end. Lists are quicker to walk than bits."""
+    """List the rows of each set, end to end. Lists are quicker to walk than bits."""
     end = 0
     for index in range(len(sets)):
         for word in range(sets.shape[1]):
@@ -63,7 +63,7 @@ def spread(rows: Array, bounds: Indices, amounts: Floats, owners: Indices, out: 
 
 @summing_kernel
 def gather(rows: Array, bounds: Indices, chosen: Indices, per_row: Floats) -> Floats:
-    """The sum over the rows of each chosen listed set."""
+    """Sum over the rows of each chosen listed set."""
     out = np.empty(len(chosen))
     for place, index in enumerate(chosen):
         own, total = rows[bounds[index] : bounds[index + 1]], 0.0
@@ -75,7 +75,7 @@ def gather(rows: Array, bounds: Indices, chosen: Indices, per_row: Floats) -> Fl
 
 @kernel
 def closed_lengths(sets: Array, items: Array, cells: Array) -> Indices:
-    """How many items all the rows of each set have. They are among those of its first row."""
+    """Count the items that all the rows of each set have. They are among those of its first row."""
     out = np.zeros(len(sets), np.int64)
     for index in range(len(sets)):
         first = 0
@@ -101,7 +101,7 @@ def intersect(sets: Array, chosen: Indices, items: Array, added: Indices, out: A
 
 @kernel
 def digests(sets: Array, chosen: Indices, items: Array, added: Indices) -> Array:
-    """A 64-bit hash of the rows that each chosen set shares with its added item."""
+    """Hash, to 64 bits, the rows that each chosen set shares with its added item."""
     out = np.empty(len(chosen), np.uint64)
     for place in range(len(chosen)):
         rows, item, total = sets[chosen[place]], items[added[place]], np.uint64(0)
@@ -120,7 +120,7 @@ def extensions(
     items: Array, marks: Array, keys: Array, by_key: Indices, least: int,
     start: int, stop: int, out: Indices,
 ) -> int:  # fmt: skip
-    """The minimal generators with one item more, as (generator, item, support), while they fit.
+    """List the minimal generators one item longer as (generator, item, support), while they fit.
 
     A generator joins the earlier ones, from `firsts` on, that differ from it in the last item
     alone. An itemset's key is the sum of its items' `marks`; `keys` is sorted, as `by_key` says.

@@ -16,19 +16,19 @@ from trilode.runtime.threads import in_parallel
 MOST_PATTERNS = 30_000
 _GENERATORS_PER_PATTERN = 20
 _WORDS_PER_PATTERN = 10**5
-"""The work that a level may take. Only tables of thousands of columns need more."""
+"""A level may take this much work. Only tables of thousands of columns need more."""
 _WORDS_PER_JOB = 2**24
 
 
 @dataclass(frozen=True)
 class Patterns:
-    """The highest support first, then the shortest generator, then its lowest items."""
+    """Patterns come by highest support, then shortest generator, then its lowest items."""
 
     rows: Array
-    """Patterns x words."""
+    """These are bit sets, as patterns x words."""
     supports: Indices
     generators: Indices
-    """Each pattern's first shortest generator: its items from the highest, then `NO_ITEM`."""
+    """Each pattern's first shortest generator has its items from the highest, then `NO_ITEM`."""
     closed_lengths: Indices
     n_rows: int
 
@@ -37,7 +37,7 @@ class Patterns:
 
     @cached_property
     def length_ratios(self) -> Floats:
-        """How many items follow from each one of the generator."""
+        """Give how many items follow from each one of the generator."""
         ratios: Floats = self.closed_lengths / (self.generators != NO_ITEM).sum(axis=1)
         return ratios
 
@@ -47,14 +47,14 @@ class Patterns:
         return Patterns(rows, supports, generators, lengths, self.n_rows)
 
     def within(self, labels: Indices, count: int) -> Indices:
-        """Groups x patterns: how many rows of each group a pattern has."""
+        """Count as groups x patterns how many rows of each group a pattern has."""
         groups = packed(labels == np.arange(count)[:, None])
         return np.array([kernels.overlaps(self.rows, group) for group in groups])
 
 
 @dataclass(frozen=True)
 class _Level:
-    """The minimal generators of one length, in lexicographic order."""
+    """A level has the minimal generators of one length, in lexicographic order."""
 
     generators: Indices
     supports: Indices
@@ -62,7 +62,7 @@ class _Level:
 
 
 def frequent_patterns(items: Items, least: int, most: int = MOST_PATTERNS) -> Patterns:
-    """Those with `least` rows or more, up to the longest generators that keep them within `most`.
+    """Find the patterns with `least` rows or more, up to the length that keeps them to `most`.
 
     Single items are always kept. An item that all rows have is left out of everything.
     """
@@ -111,7 +111,7 @@ def frequent_patterns(items: Items, least: int, most: int = MOST_PATTERNS) -> Pa
 def _grown(
     level: _Level, sets: Array, bits: Array, least: int, room: int, words: int
 ) -> Indices | None:
-    """The next level as (generator, item, support), or None if it is too large."""
+    """Grow the next level as (generator, item, support), or None if it is too large."""
     generators, count = level.generators, len(level.generators)
     starts = np.concatenate([[True], (generators[1:, :-1] != generators[:-1, :-1]).any(axis=1)])
     firsts = np.maximum.accumulate(np.where(starts, np.arange(count), 0))

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def _name_of(source: Any) -> str | None:
-    """What a solution records of data that a setting holds."""
+    """Give what a solution records of data that a setting holds."""
     if isinstance(source, str | os.PathLike):
         return Path(source).name
     return None if source is None else f"({type(source).__name__})"
@@ -129,7 +129,7 @@ class BBCDMethod(PredictingMethod):
 
     @classmethod
     def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
-        """The likeliest group of each new series, or -1 if it has no step."""
+        """Give the likeliest group of each new series, or -1 if it has no step."""
         from trilode.miners.bbcd.blocks import log_posteriors
         from trilode.miners.bbcd.states import Coding, on_calendar
 
@@ -162,7 +162,7 @@ class BBCDMethod(PredictingMethod):
         return coding
 
     def _codes(self, data: xr.DataArray, coding: Coding) -> Array:
-        """Observed and, if any, prior x series x steps."""
+        """Code the steps as observed and, if any, prior x series x steps."""
         from trilode.miners.bbcd import prior
 
         observed = step_codes(coding.states(data), coding.n_states, self.order)

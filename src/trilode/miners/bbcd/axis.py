@@ -12,7 +12,10 @@ from trilode.miners.bbcd.tallies import Tallies
 from trilode.model.arrays import Floats, Indices, renumbered
 
 GAIN = 1e-3
-"""Nats. A smaller rise of the score is not worth another round."""
+"""A rise of the score by fewer nats is not worth another round.
+
+A smaller rise of the score is not worth another round.
+"""
 _SWEEPS = 10
 _NEW_GROUPS = 2
 _PATIENCE = 2
@@ -34,7 +37,7 @@ class Axis:
         self._seen: dict[bytes, Grouping] = {}
 
     def regrouped(self, labels: Indices) -> Grouping:
-        """At least as good as `labels`, in which -1 is an item that has no group yet."""
+        """Find groups at least as good as `labels`, in which -1 is an item with no group yet."""
         best = self._settled(self._swept(labels) if labels.min() < 0 else labels)
         while True:
             tried = [self._segments(best.labels)] if self._in_time else []
@@ -45,7 +48,7 @@ class Axis:
             best = better
 
     def _settled(self, labels: Indices) -> Grouping:
-        """Items move and groups merge until neither helps."""
+        """Move items and merge groups until neither helps."""
         key = labels.tobytes()
         if key not in self._seen:
             best = self._merged(labels)
@@ -70,7 +73,7 @@ class Axis:
         return renumbered(labels)
 
     def _merged(self, labels: Indices) -> Grouping:
-        """The best level on the way from these groups down to one."""
+        """Find the best level on the way from these groups down to one."""
         tallies = self._tallies
         sums = tallies.sums(labels)
         count, levels = len(sums), [self._level(labels, sums)]

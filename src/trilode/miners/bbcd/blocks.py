@@ -12,11 +12,11 @@ from trilode.model.errors import TrilodeError
 from trilode.model.solution import Solution
 
 MAX_NUMBERS = 2 * 10**7
-"""In all the matrices of a solution."""
+"""All the matrices of a solution may hold so many numbers."""
 
 
 def processes_of(steps: Steps, board: Checkerboard) -> Indices:
-    """Groups x stages: blocks with the same number cannot be told apart."""
+    """Number the blocks, as groups x stages, alike where they cannot be told apart."""
     tallies = steps.tallies(ROWS, board.stages).with_strength(board.strength)
     processes = score.shared_processes(tallies, tallies.sums(board.groups))[1]
     return processes.reshape(board.n_groups, board.n_stages)
@@ -25,7 +25,7 @@ def processes_of(steps: Steps, board: Checkerboard) -> Indices:
 def as_clusters(
     codes: Array, steps: Steps, board: Checkerboard, rows: Indices, columns: Indices, order: int
 ) -> list[Cluster]:
-    """The largest group first, each in the order of its stages.
+    """Make the blocks clusters: the largest group first, each in the order of its stages.
 
     The board is of those `rows` and `columns` of `codes` that hold any step.
     """
@@ -68,7 +68,7 @@ def as_clusters(
 
 
 def log_posteriors(solution: Solution, codes: Array) -> Floats:
-    """Series x groups, up to a constant. A step past the last time is in the last time's stage."""
+    """Give series x groups, up to a constant. A step past the last time is in its stage."""
     n_groups = 1 + max(cluster.details["group"] for cluster in solution)
     sizes, totals = np.zeros(n_groups), np.zeros((len(codes), n_groups))
     last = solution.shape[-1] - 2

@@ -17,7 +17,7 @@ class Limits:
     contiguous: bool = False
 
     def most(self, axis: int, others: int) -> int:
-        """How many groups an axis may have, when the other has `others`."""
+        """Give how many groups an axis may have, when the other has `others`."""
         own = (self.groups if axis == ROWS else self.stages) or _ANY
         return max(1, min(own, (self.blocks or _ANY * others) // others))
 
@@ -31,7 +31,7 @@ class Checkerboard:
     stages: Indices
     score: float
     strength: float = 1.0
-    """The factor of the base that suits these blocks."""
+    """This is the factor of the base that suits these blocks."""
     trace: tuple[dict[str, Any], ...] = ()
     stopped: str = "converged"
 

@@ -17,7 +17,7 @@ _TRACE = 1e-9  # what adding and subtracting fractional weights can leave of not
 
 @inline_kernel
 def log_gamma(x: float) -> float:
-    """By Stirling's series: within 1e-9, and several times faster than `math.lgamma`."""
+    """Use Stirling's series, which is within 1e-9 and several times faster than `math.lgamma`."""
     shift = 0.0
     if x < 6:
         shift = math.log(x * (x + 1) * (x + 2) * (x + 3) * (x + 4) * (x + 5))
@@ -31,7 +31,7 @@ def log_gamma(x: float) -> float:
 def tally(
     cells: Array, weights: Floats, labels: Indices, origins: Indices, width: int
 ) -> tuple[Floats, Array, Indices]:
-    """The items' tallies, in compressed rows. `cells` is observed and prior x items x others."""
+    """Tally the items in compressed rows. `cells` is observed and prior x items x others."""
     layers, items, others = cells.shape
     sums = np.zeros((labels.max() + 1) * width)
     most = min(len(sums), 2 * layers * others)
@@ -66,7 +66,7 @@ def group_sums(
 
 @kernel
 def _fit(one: Floats, other: Floats, base: Floats, nothing: Floats, signs: Floats) -> float:
-    """The log evidence of two tallies together or, with no `base`, their best log likelihood."""
+    """Give the log evidence of two tallies together or, with no `base`, their log likelihood."""
     total = 0.0
     for at in range(len(signs)):
         amount = one[at] + other[at]
@@ -87,7 +87,7 @@ def _log_gammas(values: Floats) -> Floats:
 
 @kernel
 def fits(sums: Floats, more: Floats, base: Floats, signs: Floats) -> Floats:
-    """`_fit` of each row of `sums`, with `more` added to it."""
+    """Give the `_fit` of each row of `sums`, with `more` added to it."""
     nothing, out = _log_gammas(base), np.empty(len(sums))
     for row in range(len(sums)):
         out[row] = _fit(sums[row], more, base, nothing, signs)
@@ -139,7 +139,7 @@ def agglomerate(
 
 @kernel
 def base_allowance(blocks: Floats, base: Floats, signs: Floats) -> float:
-    """What the evidence gains when the base is unknown too, by Laplace's approximation.
+    """Give what the evidence gains when the base is unknown too, by Laplace's approximation.
 
     The base is fitted to the data. Without this, many small blocks would win by leaning on it.
     """
@@ -211,7 +211,7 @@ def strip_score(
     cells: Array, sig: float, members: Indices, others: Indices, ends: Indices,
     origins: Indices, n_states: int, entries: int, total: int,
 ) -> float:  # fmt: skip
-    """The paper-style score of one group's blocks.
+    """Give the paper-style score of one group's blocks.
 
     `others` lists the other axis group by group, and `ends` says where each group ends.
     """

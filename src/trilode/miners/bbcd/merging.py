@@ -20,7 +20,7 @@ class Merge(NamedTuple):
 
 
 def merges(sums: Floats, base: Floats, signs: Floats, *, neighbours: bool = False) -> list[Merge]:
-    """Among equals, the lowest numbers go first. With `neighbours`, only those may join."""
+    """Merge groups in turn, the lowest first among equals. With `neighbours`, only those join."""
     sums, count = sums.copy(), len(sums)
     own = kernels.fits(sums, np.zeros(len(signs)), base, signs)
     out, turns = np.empty((count - 1, 3)), 2 * count - 1

@@ -53,7 +53,7 @@ def agglomerated(
 
 
 def merged_at_random(steps: Steps, count: int, limits: Limits, seed: int) -> Checkerboard:
-    """`count` merges, each of a random pair on a random axis."""
+    """Make `count` merges, each of a random pair on a random axis."""
     rng, board = stream(seed, "random merges"), _Board(steps)
     while (over := limits.axes_over(board.counts)) or len(board.trace) <= count:
         axis = int(rng.choice(over or [a for a in (ROWS, COLUMNS) if board.counts[a] > 1]))
@@ -107,7 +107,7 @@ class _Board:
         return {"score": self._score, "mincombo": mincombo, "groups": groups, "stages": stages}
 
     def _strip(self, axis: int, *groups: int) -> float:
-        """The score of the blocks that these groups would have together."""
+        """Give the score of the blocks that these groups would have together."""
         steps, labels = self._steps, self.labels[axis]
         members = np.flatnonzero((labels == groups[0]) | (labels == groups[-1]))
         return kernels.strip_score(

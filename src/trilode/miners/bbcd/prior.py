@@ -46,7 +46,7 @@ def sagd_prior(wells: xr.DataArray, data: xr.DataArray) -> xr.DataArray:
 
 
 def matched_states(prior: xr.DataArray, data: xr.DataArray, coding: Coding, align: bool) -> Array:
-    """In the observed shape. A prior that ends early leaves gaps."""
+    """Give the prior's states in the observed shape. A prior that ends early leaves gaps."""
     theirs, times = coding.states(prior), Layout.of(data).labels(-1)
     if not align and times is not None:
         theirs = on_calendar(theirs, prior, dict(enumerate(plain_labels(times))))
@@ -59,7 +59,7 @@ def matched_states(prior: xr.DataArray, data: xr.DataArray, coding: Coding, alig
 
 
 def _partners(prior: xr.DataArray, data: xr.DataArray) -> Indices:
-    """By name where both have names, and otherwise by position. A lone series serves all."""
+    """Pair the series by name if both have names, or else by place. A lone one serves all."""
     ours, theirs = Layout.of(data).labels(0), Layout.of(prior).labels(0)
     if len(prior) == 1:
         return np.zeros(len(data), np.int64)

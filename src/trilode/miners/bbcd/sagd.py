@@ -26,7 +26,7 @@ _LAST_TAU = math.sqrt(3 / 2)
 
 class Parameter(NamedTuple):
     units: dict[str, float]
-    """Each unit's worth in SI."""
+    """This has each unit's worth in SI."""
     low: float
     high: float
     typical: float | None = None
@@ -109,7 +109,7 @@ def _in_si(values: Floats, header: list[str], wells: Any) -> dict[str, Floats]:
 
 
 def _parsed(title: str) -> tuple[str, float] | None:
-    """The parameter of a header such as `pay [m]`, `Pay (ft)` or `pay_m`, and its unit's worth."""
+    """Read the parameter and its unit's worth from a header such as `pay [m]` or `Pay (ft)`."""
     words = re.sub(r"[\s_]+", "_", title.strip().lower())
     names = [name for name in PARAMETERS if re.match(rf"{name}(?![a-z])", words)]
     if not names:
@@ -128,7 +128,7 @@ def _bare(unit: str) -> str:
 
 
 def _volumes(well: dict[str, float], months: int) -> Floats:
-    """Steam and oil in each month."""
+    """Model steam and oil in each month."""
     mobile = well["porosity"] * (well["initial_saturation"] - well["residual_saturation"])
     ends = np.arange(months + 1, dtype=np.float64) * _MONTH
     oil = well["length"] * _oil_per_metre(well, mobile, ends)
@@ -145,7 +145,7 @@ def _volumes(well: dict[str, float], months: int) -> Floats:
 
 
 def _oil_per_metre(well: dict[str, float], mobile: float, seconds: Floats) -> Floats:
-    """Cumulative: the chamber rises until depletion gives the same rate at the same volume."""
+    """Cumulate the oil. The chamber rises until depletion gives the same rate at that volume."""
     pay, spacing = well["pay"], well["spacing"]
     drive = well["permeability"] * _GRAVITY * well["diffusivity"]
     drive /= well["viscosity_exponent"] * well["viscosity"]

@@ -11,12 +11,12 @@ from trilode.miners.bbcd.tallies import Tallies
 from trilode.model.arrays import Floats, Indices, renumbered
 
 OPENING = -3.0
-"""The log odds against one more group or stage. Chance alone rarely gives this much evidence."""
+"""These log odds stand against one more group or stage, as chance rarely gives so much."""
 _MOST_TIED_BLOCKS = 64  # the work grows with the square
 
 
 def log_prior(labels: Indices, in_time: bool) -> float:
-    """Of a partition. Stages are likelier in long runs, but may also come and go at will."""
+    """Give a partition's log prior. Stages are likelier in long runs, but may come and go."""
     sizes = np.bincount(labels)
     prior = _restaurant(sizes)
     if in_time:
@@ -29,19 +29,19 @@ def log_prior(labels: Indices, in_time: bool) -> float:
 
 
 def _restaurant(sizes: Indices) -> float:
-    """The Chinese restaurant process, a law of partitions that knows no count of groups."""
+    """Apply the Chinese restaurant process, a law of partitions with no fixed count of groups."""
     return sum(math.lgamma(n) for n in sizes.tolist() if n) - math.lgamma(sizes.sum() + 1)
 
 
 def evidence(tallies: Tallies, sums: Floats) -> float:
-    """Of the blocks of these groups, if each has a matrix of its own."""
+    """Give the log evidence of these groups' blocks, if each has a matrix of its own."""
     blocks, base, signs = _blocks(tallies, sums)
     own = kernels.fits(blocks, np.zeros(len(base)), base, signs)
     return float(own.sum()) + kernels.base_allowance(blocks, base, signs)
 
 
 def shared_processes(tallies: Tallies, sums: Floats) -> tuple[float, Indices]:
-    """What the evidence gains if some blocks have the same matrix, and each block's process.
+    """Give the gain in evidence if some blocks share a matrix, and each block's process.
 
     Two groups that differ in one stage then pay for one more matrix, not for one in each stage.
     """
@@ -65,7 +65,7 @@ def shared_processes(tallies: Tallies, sums: Floats) -> tuple[float, Indices]:
 
 
 def doubt(tallies: Tallies, labels: Indices, sums: Floats) -> float:
-    """What the evidence gains from the other groupings that are nearly as good as this one.
+    """Give what the evidence gains from the other groupings that are nearly as good as this one.
 
     A short series cannot be placed for sure. Scoring one placement alone would hide true groups.
     """

@@ -45,7 +45,7 @@ def best_checkerboard(steps: Steps, limits: Limits, seed: int) -> Checkerboard:
 
 
 def _sample_sizes(series: int, length: int) -> list[int]:
-    """Growing, up to all the series."""
+    """List sample sizes that grow up to all the series."""
     sizes, least = [series], max(_FIRST_SERIES, _FIRST_CELLS // length)
     while sizes[0] > 2 * least:
         sizes.insert(0, max(least, sizes[0] // _GROWTH))
@@ -62,7 +62,7 @@ class _Climber:
         self._rounds: dict[tuple[bytes, bytes, float], Checkerboard] = {}
 
     def starts(self) -> list[Checkerboard]:
-        """Groups that differ over all time, in some window of it, or step by step."""
+        """Yield groups that differ over all time, in some window of it, or step by step."""
         series, length = self._steps.shape
         one, whole = np.zeros(series, np.int64), np.zeros(length, np.int64)
         starts = [Checkerboard(one, whole, -np.inf)]
@@ -105,7 +105,7 @@ class _Climber:
         return board
 
     def _round(self, board: Checkerboard) -> Checkerboard:
-        """The stages, then the strength of the base, then the groups."""
+        """Improve the stages, then the strength of the base, then the groups."""
         report_progress("Refining", 0, 1)
         groups, stages, strength = board.groups, board.stages, board.strength
         if groups.min() >= 0:  # series from beyond the sample are placed first

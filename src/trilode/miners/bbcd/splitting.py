@@ -13,7 +13,7 @@ _FITTING_STEPS = 8
 
 
 def split(tallies: Tallies, labels: Indices) -> Indices:
-    """Every group in two, whether or not that pays."""
+    """Cut every group in two, whether or not that pays."""
     counts = csr_array(tallies.rows, shape=(len(tallies), len(tallies.base)))
     sides = np.zeros(len(labels), np.int64)
     for members in members_of(labels):

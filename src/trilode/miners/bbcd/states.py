@@ -30,7 +30,7 @@ _MOST_HIDDEN = 0.25
 
 @dataclass(frozen=True)
 class Variable:
-    """One digit of a state: a symbol, or the bin of a measurement."""
+    """A variable is one digit of a state: a symbol, or the bin of a measurement."""
 
     name: str
     symbols: Sequence[str] | None = None
@@ -38,7 +38,7 @@ class Variable:
     edges: Sequence[float] = ()
     less_is_better: bool = False
     zero: bool = False
-    """Whether zero, or less, puts the series in state 0."""
+    """This says whether zero, or less, puts the series in state 0."""
 
     @property
     def levels(self) -> list[str]:
@@ -49,7 +49,7 @@ class Variable:
         return [f"{self.name} {name}" for name in (names[::-1] if self.less_is_better else names)]
 
     def digits(self, values: Array, alphabet: list[str] | None) -> Array:
-        """-1 for a gap, and for a symbol that this variable does not have."""
+        """Give each value's digit, or -1 for a gap and for a symbol that this variable lacks."""
         if self.symbols is None:
             if alphabet is not None:
                 raise TrilodeError(f"{self.name} must hold numbers, not symbols")
@@ -122,10 +122,14 @@ class Coding:
     @property
     def names(self) -> list[str]:
         levels = itertools.product(*(variable.levels for variable in reversed(self.variables)))
-        return ["zero"] * self.has_zero + [", ".join(reversed(digits)) for digits in levels]
+        names = [", ".join(reversed(digits)) for digits in levels]
+        return ["zero", *names] if self.has_zero else names
 
     def states(self, data: xr.DataArray) -> Array:
-        """Series x times. Variables are matched by name where they have names."""
+        """Give the states as series x times.
+
+        Variables are matched by name where they have names.
+        """
         names, columns, alphabet = _variables(data)
         places = [find(variable.name, names) for variable in self.variables]
         if None in places:
@@ -148,7 +152,7 @@ class Coding:
 
 
 def on_calendar(states: Array, data: xr.DataArray, times: Mapping[int, Label]) -> Array:
-    """The data's states, moved so that its times stand where `times` has them, if it has any."""
+    """Move the data's states so that its times stand where `times` has them, if it has any."""
     labels = Layout.of(data).labels(-1)
     places = {str(label): place for place, label in times.items()}
     for own, label in enumerate([] if labels is None else map(str, plain_labels(labels))):
@@ -164,7 +168,7 @@ def variable_names(data: xr.DataArray) -> list[str]:
 
 
 def _variables(data: xr.DataArray) -> tuple[list[str], list[Array], list[str] | None]:
-    """Each one's name and series x times, and the alphabet if they are symbols."""
+    """Give each variable's name and series x times, and the alphabet if they are symbols."""
     blocks = Blocks.of(data).with_shared_alphabet()
     values = blocks.read(slice(None))
     columns = [values] if data.ndim == 2 else list(values.swapaxes(0, 1))
@@ -173,7 +177,10 @@ def _variables(data: xr.DataArray) -> tuple[list[str], list[Array], list[str] | 
 
 
 def _are_states(values: Floats) -> bool:
-    """Whether they are a few whole numbers. The first series alone rules out most measurements."""
+    """Tell whether these are a few whole numbers.
+
+    The first series alone rules out most measurements.
+    """
     if (np.rint(values[0]) != values[0])[np.isfinite(values[0])].any():
         return False
     distinct = np.unique(values[np.isfinite(values)])

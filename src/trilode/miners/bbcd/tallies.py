@@ -13,11 +13,11 @@ from trilode.model.chains import EMPTY
 
 ROWS, COLUMNS = 0, 1
 STRENGTH = 2.0
-"""The steps to each state from each origin that the base stands for, until a search fits that."""
+"""Until a search fits it, the base stands for so many steps from each origin to each state."""
 
 
 def expected_steps(counts: Floats) -> Floats:
-    """The Dirichlet prior of every block: the matrix of all the data, as a few made-up steps."""
+    """Give every block's Dirichlet prior: the matrix of all the data, as a few made-up steps."""
     states = counts.shape[1]
     smooth = counts + 1 / states
     base: Floats = STRENGTH * states * smooth / smooth.sum(axis=1, keepdims=True)
@@ -29,17 +29,17 @@ class Steps:
     """Only the kinds of step that occur are numbered, and then the origins that occur."""
 
     cells: Array
-    """Observed and, if any, prior x series x steps: each cell's kind."""
+    """This has each cell's kind, as observed and, if any, prior x series x steps."""
     weights: Floats
     origins: Indices
-    """The number of each kind's origin."""
+    """This is the number of each kind's origin."""
     base: Floats
-    """The prior of each kind and origin."""
+    """This is the prior of each kind and origin."""
     matrix_shape: tuple[int, int]
 
     @classmethod
     def of(cls, codes: Array, weights: Floats, n_origins: int, n_states: int) -> Steps:
-        """From `step_codes`, which are empty in the prior wherever they are in the series."""
+        """Number the `step_codes`, which are empty in the prior wherever they are in the series."""
         counts = sum(
             weight * np.bincount(layer.ravel() + 1, minlength=n_origins * n_states + 1)[1:]
             for weight, layer in zip(weights, codes, strict=True)
@@ -67,7 +67,7 @@ class Steps:
         return replace(self, cells=self.cells.take(rows, axis=1))
 
     def tallies(self, axis: int, other_labels: Indices) -> Tallies:
-        """Of each item of `axis`, within each group of the other axis."""
+        """Tally each item of `axis`, within each group of the other axis."""
         width, groups = len(self.base), int(other_labels.max()) + 1
         rows = kernels.tally(self.along(axis), self.weights, other_labels, self.origins, width)
         own = np.concatenate([self.origins, np.arange(len(self.origins), width)])
@@ -77,15 +77,15 @@ class Steps:
 
 @dataclass(frozen=True)
 class Tallies:
-    """Items x features, where a feature is a kind of step, or an origin, in one other group."""
+    """These are items x features. A feature is a kind of step, or an origin, in one other group."""
 
     rows: tuple[Floats, Array, Indices]
-    """Compressed: the amounts, their features, and where each item starts."""
+    """Compressed rows have the amounts, their features, and where each item starts."""
     base: Floats
     origins: Indices
-    """For each feature, that of its origin. An origin's is itself."""
+    """Each feature has that of its origin here. An origin's is itself."""
     width: int
-    """The features of one block."""
+    """One block has so many features."""
 
     def __len__(self) -> int:
         return len(self.rows[2]) - 1

@@ -12,7 +12,7 @@ from trilode.model.arrays import Indices, members_of
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
 from trilode.model.errors import TrilodeError, log_info, warn
-from trilode.model.names import listing
+from trilode.model.names import listing, plural
 from trilode.model.settings import Count, Number
 from trilode.model.solution import Solution
 from trilode.prepare.categories import EDGES, as_categories
@@ -112,7 +112,7 @@ class CPCMethod(PredictingMethod):
         count = self.n_clusters or search.best_count(self.starts)
         if self.n_clusters is None:
             log_info(
-                f"chose {count} cluster{'s' * (count > 1)}, as one more would explain too little "
+                f"chose {plural(count, 'cluster')}, as one more would explain too little "
                 "for what it costs; n_clusters sets another count"
             )
         tried = min(count, rows // 2)

@@ -20,12 +20,12 @@ _SUMS_PER_JOB, _MOST_ROWS_PER_JOB = 2**21, 2**15
 
 @dataclass(frozen=True)
 class Classes:
-    """Several sets of classes at once, which lets one pass over the cells serve them all."""
+    """This fits several sets of classes at once, so that one pass over the cells serves all."""
 
     counts: Floats
-    """Items x sets x classes."""
+    """These are items x sets x classes."""
     sizes: Floats
-    """Sets x classes."""
+    """These are sets x classes."""
 
     @classmethod
     def of(cls, items: Items, labellings: Indices, count: int) -> Classes:
@@ -36,7 +36,7 @@ class Classes:
         return Classes(self.counts[:, index, None], self.sizes[index, None])
 
     def votes(self, items: Items, focus: float = _FOCUS) -> tuple[Floats, Floats]:
-        """Each item's vote for each class, and each class's head start."""
+        """Give each item's vote for each class, and each class's intercept."""
         counts = self.counts + _PSEUDO_COUNT
         starts, columns = np.unique(items.columns, return_index=True, return_inverse=True)[1:]
         totals = np.add.reduceat(counts, starts)[columns]
@@ -49,7 +49,7 @@ class Classes:
         return growths * weights[columns, :, None], np.log(sizes / sizes.sum(axis=1, keepdims=True))
 
     def fitted(self, items: Items, rounds: int) -> Classes:
-        """Expectation-maximisation from here, until no set changes much."""
+        """Run expectation-maximisation from here, until no set changes much."""
         classes, before = self, np.full(len(self.sizes), np.inf)
         for _ in range(rounds):
             classes, fit = classes._round(items)
@@ -78,14 +78,14 @@ class Classes:
 
 
 def scores(cells: Array, votes: Floats, intercepts: Floats) -> Array:
-    """Rows x sets x classes."""
+    """Add up the votes, as rows x sets x classes."""
     out = np.tile(intercepts.astype(np.float32).ravel(), (len(cells), 1))
     _add_by_row(cells, votes.reshape(len(votes), -1).astype(np.float32), out)
     return out.reshape(len(cells), *intercepts.shape)
 
 
 def shares_and_fits(scores: Array) -> tuple[Array, Array]:
-    """Each row's chance of each class, and the log of how much likelier the classes make it."""
+    """Give each row's chance of each class, and the log of how much likelier classes make it."""
     shares, fits = np.empty_like(scores), np.empty(scores.shape[:2], np.float32)
     _softmax(scores.reshape(fits.size, -1), shares.reshape(fits.size, -1), fits.reshape(-1))
     return shares, fits

@@ -17,7 +17,7 @@ _LEAST_GROWTH = 1.5
 
 
 def reasons(items: Items, labels: Indices, cluster: int) -> list[dict[str, Any]]:
-    """The best first. No two share a column, so that each tells something new."""
+    """List a cluster's patterns, best first. No two share a column, so each tells something."""
     inside, outside = labels == cluster, (labels != cluster) & (labels >= 0)
     if not outside.any():
         return []
@@ -59,7 +59,7 @@ def _itemsets(inside: Items, outside: Items) -> list[list[int]]:
 
 
 def _best(bits: tuple[Array, Array], sizes: tuple[int, int]) -> list[int]:
-    """By a beam search: the itemset that covers most, with the least outside."""
+    """Find by a beam search the itemset that covers most, with the least outside."""
     beam, best, most = [list[int]()], list[int](), 0.0
     for length in range(1, _LONGEST + 1):
         shares = [

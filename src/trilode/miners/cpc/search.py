@@ -24,19 +24,19 @@ _MOST_VALUES = 100
 _NATS_PER_PARAMETER = 1.5
 _LEAST_SHARE = 0.02  # of the rows; smaller clusters are often near-duplicates
 _LEAST_GAIN = 0.1
-"""Of what the second cluster gains. Real columns depend on each other, so small gains never end."""
+"""This is a share of the second cluster's gain. In real columns, small gains never end."""
 
 
 @dataclass(frozen=True)
 class Search:
     items: Items
     min_support: float | None
-    """A share of the rows."""
+    """This is a share of the rows."""
     max_patterns: int
     seed: int
 
     def plain(self, count: int, n_starts: int, normalise: bool) -> VoteTable | None:
-        """The four steps alone, from the least connected seeds. None if there are no seeds."""
+        """Run the four steps alone from the least connected seeds, if there are any."""
         if not (started := self._started(self._sample(count), count, n_starts, thin=False)):
             return None
         steps, seed_sets = started
@@ -71,7 +71,7 @@ class Search:
         return best + 1
 
     def _sample(self, count: int) -> Items:
-        """Patterns that are frequent show in a few thousand rows."""
+        """Sample a few thousand rows, in which frequent patterns show."""
         rows, size = len(self.items.cells), max(_SAMPLE, _SAMPLE_PER_CLUSTER * count)
         if rows <= size:
             return self.items
@@ -80,7 +80,7 @@ class Search:
     def _started(
         self, sample: Items, count: int, n_starts: int, *, thin: bool
     ) -> tuple[Steps, list[list[int]]] | None:
-        """The steps and their sets of seeds, lowering an automatic support until there are any."""
+        """Give the steps and their seeds, lowering an automatic support until there are any."""
         rows = len(sample.cells)
         support = starts.first_support(rows, count)
         while True:
@@ -126,7 +126,7 @@ class Search:
 
 
 def _without_rare_columns(items: Items) -> Items:
-    """A column of very many values, such as a postcode, would make any cluster cost too much."""
+    """Drop columns of very many values, such as postcodes, which make any cluster cost too much."""
     values = np.bincount(items.columns[items.supports > 0], minlength=items.cells.shape[1])
     rare = values > _MOST_VALUES
     if not (values[~rare] > 1).any():

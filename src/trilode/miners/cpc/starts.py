@@ -35,7 +35,7 @@ def covering_patterns(items: Items, support: int, most: int) -> tuple[Patterns, 
 
 
 def most_surprising(patterns: Patterns, items: Items) -> Patterns:
-    """Of very many, those whose items go together most beyond chance. The rest only cost time."""
+    """Keep, of very many patterns, those whose items go together most beyond chance."""
     if len(patterns) <= _FEW_PATTERNS:
         return patterns
     shares = np.append(items.supports / patterns.n_rows, 1)
@@ -50,7 +50,7 @@ def most_surprising(patterns: Patterns, items: Items) -> Patterns:
 
 
 def seed_sets(steps: Steps, count: int, starts: int, seed: int) -> list[list[int]]:
-    """From random first seeds, and improved in every other start. Each set comes once."""
+    """Yield each set of seeds once, from random first seeds, improved in every other start."""
     firsts = stream(seed, "first seeds").permutation(len(steps.patterns))
     tries = list(enumerate(firsts[: _TRIES_PER_START * starts].tolist()))
 
@@ -66,12 +66,12 @@ def seed_sets(steps: Steps, count: int, starts: int, seed: int) -> list[list[int
 
 
 def votes_from(steps: Steps, seeds: list[int], normalise: bool) -> tuple[Indices, Floats]:
-    """Steps 2 and 3."""
+    """Run steps 2 and 3 from the seeds."""
     return steps.votes(_grown_overlaps(steps, seeds), normalise)
 
 
 def refined_labellings(steps: Steps, seeds: list[int], normalise: bool | None) -> list[Indices]:
-    """Steps 2 to 4, and then 3 and 4 again from their result for as long as that helps."""
+    """Run steps 2 to 4, and then 3 and 4 again from their result for as long as that helps."""
     shared = _grown_overlaps(steps, seeds)
     ways = (False, True) if normalise is None else (normalise,)
     return [_refined(steps, shared, way) for way in ways]

@@ -27,7 +27,7 @@ class Steps:
         self.densities = functools.lru_cache(64)(self._densities)
 
     def seeds(self, first: int, count: int, improve: bool) -> list[int] | None:
-        """Patterns that are as little connected as can be, or None if too few are apart."""
+        """Choose patterns that are as little connected as can be, or None if too few are apart."""
         densities = functools.cache(self.densities)  # many seeds do not fit in the shared cache
         seeds, worst = [first], np.zeros(len(self.patterns))
         while len(seeds) < count:
@@ -47,12 +47,12 @@ class Steps:
         return seeds
 
     def connection(self, seeds: list[int]) -> float:
-        """The highest mutual pattern density among the seeds."""
+        """Give the highest mutual pattern density among the seeds."""
         later = (self.densities(seed)[seeds[n:]] for n, seed in enumerate(seeds[:-1], 1))
         return float(max(map(np.max, later)))
 
     def grown(self, seeds: list[int]) -> tuple[Array, list[list[int]]]:
-        """Each cluster's rows and its group of patterns, once the most connected have joined."""
+        """Give each cluster's rows and its group of patterns, once the most connected join."""
         rows, supports = self.patterns.rows, self.patterns.supports
         held, groups = rows[seeds], [[seed] for seed in seeds]
         covered = np.bitwise_or.reduce(held)
@@ -75,7 +75,7 @@ class Steps:
         return held, groups
 
     def votes(self, shared: Indices, normalise: bool) -> tuple[Indices, Floats]:
-        """Each pattern's cluster and vote, from its overlaps: clusters x patterns."""
+        """Give each pattern's cluster and vote, from its overlaps: clusters x patterns."""
         volumes = shared @ self.weights if normalise else np.ones(len(shared))
         shares = shared / np.where(volumes > 0, volumes, 1)[:, None]
         owners, total = shares.argmax(axis=0), shares.sum(axis=0)
@@ -93,13 +93,13 @@ class Steps:
         return labels
 
     def association(self, shared: Indices) -> float:
-        """1 if every cluster has patterns and none spans two."""
+        """Measure the association, which is 1 if every cluster has patterns and none spans two."""
         inside = shared**2 @ (self.weights / self.patterns.supports)
         volumes = shared @ self.weights
         return float(np.mean(inside / np.where(volumes > 0, volumes, 1)))
 
     def _densities(self, seed: int) -> Floats:
-        """Its mutual pattern density with each pattern; infinite unless the two are apart."""
+        """Give the seed's mutual pattern density with each pattern; infinity unless apart."""
         rows, supports = self.patterns.rows, self.patterns.supports
         shared = kernels.overlaps(rows, rows[seed])
         apart = np.flatnonzero(shared <= OVERLAP * np.minimum(supports, supports[seed]))
@@ -110,7 +110,7 @@ class Steps:
         return _tied(densities)
 
     def _mutual(self, rows: Array, chosen: Indices) -> Floats:
-        """The summed quality of the mutual patterns of these rows and each chosen pattern."""
+        """Give the summed quality of the mutual patterns of these rows and each chosen pattern."""
         if not len(chosen):
             return np.empty(0)
         shared = kernels.overlaps(self.patterns.rows, rows)
@@ -125,5 +125,5 @@ class Steps:
 
 
 def _tied(values: Floats) -> Floats:
-    """Sums that differ by their rounding alone become equal, so that the order decides."""
+    """Make sums equal that differ by their rounding alone, so that the order decides."""
     return values.astype(np.float32).astype(np.float64)

@@ -20,9 +20,9 @@ _KEYS = ("patterns", "votes", "head_starts")
 @dataclass(frozen=True)
 class VoteTable:
     patterns: Indices
-    """The items of each one's generator, padded with `NO_ITEM`."""
+    """Each pattern has the items of its generator here, padded with `NO_ITEM`."""
     votes: Floats
-    """Patterns x clusters."""
+    """These are patterns x clusters."""
     intercepts: Floats
 
     @classmethod
@@ -30,7 +30,7 @@ class VoteTable:
         return cls(np.zeros((1, 1), np.int64), np.zeros((1, 1)), np.zeros(1))
 
     def labels(self, items: Items) -> Indices:
-        """The cluster with the most votes, or -1 for a row with no value at all."""
+        """Give the cluster with the most votes, or -1 for a row with no value at all."""
         step = min(MOST_LISTED_ROWS, _BITS_PER_JOB // max(1, len(self.patterns)) + 1)
         owners = np.zeros(len(self.patterns), np.int64)
 

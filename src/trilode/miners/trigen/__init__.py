@@ -93,7 +93,7 @@ class TriGenMethod(Method):
         return sorted(clusters, key=lambda cluster: cluster.scores["fitness"] or 0)
 
     def _bounds(self, cube: Cube) -> np.ndarray[tuple[int, int], np.dtype[np.int64]]:
-        """The least and the greatest lengths."""
+        """Give the least and the greatest lengths."""
         if self.max_shape and len(self.max_shape) != len(cube.axes):
             raise SettingError("max_shape", f"needs {len(cube.axes)} lengths, one for each axis")
         greatest = cube.lengths(self.max_shape, cube.values.shape)

@@ -20,17 +20,17 @@ class Problem(NamedTuple):
     values: Floats
     measure: int
     worst: float
-    """What a missing cell counts as, lest the search seek out the gaps."""
+    """A missing cell counts as this, lest the search seek out the gaps."""
     bounds: Indices
     weights: Floats
     contiguous: bool
     uses: Indices
-    """Axes x indices: how many clusters have each. One more column holds the number of clusters."""
+    """This counts the clusters with each index, as axes x indices. A last column counts all."""
 
 
 class Population(NamedTuple):
     indices: Indices
-    """Individuals x axes x the greatest length."""
+    """These are individuals x axes x the greatest length."""
     sizes: Indices
     fitness: Floats
     quality: Floats
@@ -68,7 +68,7 @@ def fittest(people: Population) -> Iterator[tuple[Box, float, float]]:
 def populate(
     problem: Problem, count: int, scattered: float, rng: np.random.Generator
 ) -> Population:
-    """Some anywhere, half of them blocks; after the first search, the rest where least used."""
+    """Start some anywhere, half as blocks; after the first search, the rest where least used."""
     anywhere = int(scattered * count) if problem.uses[0, -1] else count
     sizes = rng.integers(problem.bounds[0], problem.bounds[1] + 1, (count, 3))
     indices = np.zeros((count, 3, problem.bounds[1].max() + 1), np.int64)
@@ -128,7 +128,7 @@ def _evaluate(problem: Problem, people: Population, who: int) -> None:
 
 @kernel
 def _insert(own: Indices, size: int, index: int) -> int:
-    """Into a sorted list, unless it is there. Returns the new size."""
+    """Insert an index into a sorted list, unless it is there, and return the new size."""
     at = size
     while at and own[at - 1] > index:
         at -= 1
@@ -163,7 +163,7 @@ def _cross(
     cuts: Floats,
     rng: np.random.Generator,
 ) -> None:
-    """On each axis, one parent's indices up to a cut and the other's from there."""
+    """Take on each axis one parent's indices up to a cut, and the other's from there."""
     for axis in range(3):
         own, length = people.indices[child, axis], problem.values.shape[axis]
         size = int(cuts[axis] * people.sizes[head, axis])
@@ -201,7 +201,7 @@ def _mutate(problem: Problem, people: Population, who: int, rng: np.random.Gener
 
 @kernel
 def _select(fitness: Floats, count: int, rng: np.random.Generator) -> Indices:
-    """Everyone, with the parents first: the best of three random groups, each in turn at first."""
+    """Order everyone with the parents first, who are the best of three random groups."""
     groups, order = np.empty(len(fitness), np.int64), np.arange(len(fitness))
     for who in range(len(fitness)):
         groups[who] = _below(rng, 3)

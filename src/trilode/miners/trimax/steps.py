@@ -17,7 +17,7 @@ _OURS = (1, 2, 0)  # the genes go last, where the loops are long
 def trimmed(
     values: Floats, box: Box, delta: float, threshold: float, least: Sequence[int]
 ) -> Box | None:
-    """The box less its worst indices, until its residue is within `delta`; None if it never is."""
+    """Drop the box's worst indices until its residue is within `delta`, or give None."""
     block = np.ascontiguousarray(values[np.ix_(*box)].transpose(_OURS))
     sizes, names = np.array(block.shape), np.zeros((3, max(block.shape)), np.int64)
     for ours, axis in enumerate(_OURS):
@@ -33,7 +33,7 @@ def trimmed(
 
 
 def extended(values: Floats, box: Box) -> Box:
-    """With every outside index whose slice fits as well as the box does."""
+    """Add every outside index whose slice fits as well as the box does."""
     while True:
         before = sum(map(len, box))
         for axis in range(3):
@@ -57,7 +57,7 @@ def _mean(cells: Floats, axes: tuple[int, ...]) -> Floats:
 
 @summing_kernel
 def score_slices(block: Floats, sizes: Indices, scores: Floats) -> float:
-    """The residue of the block's first `sizes` indices; each one's own goes to `scores`."""
+    """Give the residue of the block's first `sizes` indices, and put each one's into `scores`."""
     means, counts = np.zeros(scores.shape), np.zeros(scores.shape)
     gene_means, gene_counts, gene_scores = means[2], counts[2], scores[2]
     for j in range(sizes[0]):

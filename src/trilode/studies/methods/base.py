@@ -33,14 +33,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunInput:
-    """What one run is given. It has no way to the truth."""
+    """This is what one run is given. It has no way to the truth."""
 
     data: Path
-    """The pickled data."""
+    """This is the pickled data."""
     folder: Path
     """Empty, and the run's own."""
     selects: bool
-    """Whether it asks for features, and not for clusters."""
+    """This says whether it asks for features, and not for clusters."""
     seed: int
     threads: int
 
@@ -62,7 +62,7 @@ class StudyMethod(ABC):
     version: str | None
 
     keeps_kernels: ClassVar[bool] = False
-    """Whether what it compiles is sure to be cached for the next run."""
+    """This says whether what it compiles is sure to be cached for the next run."""
 
     @property
     @abstractmethod
@@ -71,11 +71,11 @@ class StudyMethod(ABC):
 
     @property
     def modules(self) -> Iterable[str]:
-        """Those that are worth importing once, and not in each run."""
+        """List the modules that are worth importing once, and not in each run."""
         return ()
 
     def preparations(self) -> list[Callable[[RunInput, Meter], None]]:
-        """Steps that write the files it needs. Each has its own process, and is not measured."""
+        """List the steps that write its files. Each has its own process, and is not measured."""
         return []
 
     @abstractmethod

@@ -55,7 +55,7 @@ def methods_of(entry: MethodEntry, folder: Path) -> list[StudyMethod]:
 
 
 def _maker(entry: MethodEntry, folder: Path) -> tuple[str, str | None, Callable[..., StudyMethod]]:
-    """The name and version that the entry has unless it says otherwise, and its class."""
+    """Give the name and version that the entry has unless it says otherwise, and its class."""
     if entry.command:
         scripts = (Path(word).stem for word in entry.command if "." in word and "{" not in word)
         name = next(scripts, Path(entry.command[0]).name.strip("{}"))

@@ -32,14 +32,14 @@ _SAFE_TO_FORK = ("numpy", "pandas", "scipy", "sklearn", "trilode", "xarray")
 
 
 class Packed(NamedTuple):
-    """A function, ready for another process or machine."""
+    """This is a function, ready for another process or machine."""
 
     content: bytes
     cache_key: str
     modules: tuple[str, ...]
     signature: inspect.Signature | None
     folder: str | None = None
-    """Where the user's own modules are."""
+    """This is where the user's own modules are."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def pack_plug_in(point: metadata.EntryPoint) -> Packed:
 
 
 def pack_named(reference: str, folder: Path) -> Packed:
-    """From `file.py:name` or `module:name`."""
+    """Pack the function `file.py:name` or `module:name`."""
     place, _, name = reference.rpartition(":")
     if not (place and name):
         raise SettingError("function", f"write FILE.py:NAME or MODULE:NAME (got {reference!r})")
@@ -128,7 +128,7 @@ def pack(function: Any, *, whole: bool = True) -> Packed:
 
 
 def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
-    """Without the defaults and annotations, which may be the user's own objects."""
+    """Give the signature without defaults and annotations, which may be the user's own objects."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # compiled functions may have none
@@ -160,7 +160,7 @@ def _on_path(folder: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _freshly_read(path: Path) -> Iterator[types.ModuleType]:
-    """The file as it is now, even if a notebook has loaded it before."""
+    """Load the file as it is now, even if a notebook has loaded it before."""
     module, hidden = types.ModuleType(path.stem), sys.modules.get(path.stem)
     module.__file__, sys.modules[path.stem] = str(path), module
     try:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 NAMES = (*registry.METHODS, *SELECTORS)
 _IMPORTED_LATE = {"kmeans": ("sklearn.cluster", "sklearn.preprocessing")}
-"""What a miner imports while it runs, which would count as its time."""
+"""A miner imports these while it runs, which would count as its time."""
 
 
 @dataclass(frozen=True)

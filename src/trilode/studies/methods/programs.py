@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from trilode.studies.processes.meter import Meter
 
 UNSUITABLE = 65
-"""The exit status for data that does not suit: `EX_DATAERR` in sysexits.h."""
+"""A program exits so if the data does not suit it: `EX_DATAERR` in sysexits.h."""
 _ALWAYS = ("data", "solution", "seed", "threads", "python")
 _PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_][\w.-]*\}|[A-Za-z_][\w.-]*)\}")
 
@@ -37,7 +37,7 @@ class Program(StudyMethod):
     command: tuple[str, ...]
     format: str
     folder: Path
-    """Where it runs."""
+    """This is where it runs."""
 
     def __post_init__(self) -> None:
         if self.format not in formats.ENDINGS:

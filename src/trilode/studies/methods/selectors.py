@@ -33,11 +33,11 @@ class Selector(Settings):
 
     @abstractmethod
     def choose(self, values: Floats, classes: Array, seed: int) -> Any:
-        """A mask of the chosen features, or a score for each."""
+        """Give a mask of the chosen features, or a score for each."""
 
 
 class Anova(Selector):
-    """Ranks by the F statistic."""
+    """This ranks by the F statistic."""
 
     libraries = ("sklearn.feature_selection",)
 
@@ -48,7 +48,7 @@ class Anova(Selector):
 
 
 class Fdr(Selector):
-    """Keeps the features whose F test passes Benjamini and Hochberg's threshold."""
+    """This keeps the features whose F test passes Benjamini and Hochberg's threshold."""
 
     libraries = ("sklearn.feature_selection",)
     alpha: Annotated[Number, Field(gt=0, le=1)] = 0.05
@@ -60,7 +60,7 @@ class Fdr(Selector):
 
 
 class Lasso(Selector):
-    """Keeps the features that a linear classifier with an L1 penalty uses."""
+    """This keeps the features that a linear classifier with an L1 penalty uses."""
 
     libraries = ("sklearn.svm",)
     penalty: Annotated[Number, Field(gt=0)] = 20
@@ -73,7 +73,7 @@ class Lasso(Selector):
 
 
 class Forest(Selector):
-    """Ranks by importance in a random forest."""
+    """This ranks by importance in a random forest."""
 
     libraries = ("sklearn.ensemble",)
     trees: Count = 300
@@ -86,7 +86,7 @@ class Forest(Selector):
 
 
 class RandomRanking(Selector):
-    """Ranks at random: the score of knowing nothing."""
+    """This ranks at random, which gives the score of knowing nothing."""
 
     def choose(self, values: Floats, classes: Array, seed: int) -> Any:
         return stream(seed, "random ranking").random(values.shape[1])

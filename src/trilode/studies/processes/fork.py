@@ -59,7 +59,7 @@ def _answer(call: Call, meter: Meter) -> tuple[Status, str, Any]:
 
 
 def ending(code: int) -> str:
-    """How a process ended, from its return code."""
+    """Say how a process ended, from its return code."""
     if code >= 0:
         return f"it exited with status {code}"
     return f"it was ended by signal {-code} ({signal.strsignal(-code)})"

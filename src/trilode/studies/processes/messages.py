@@ -11,7 +11,7 @@ class Unsuitable(Exception):  # noqa: N818 (it is an answer, not a fault)
 
 
 class Failure(Exception):  # noqa: N818
-    """Ends a call with this status and message, and no traceback."""
+    """This ends a call with its status and message, and no traceback."""
 
     def __init__(self, status: Status, message: str) -> None:
         super().__init__(message)
@@ -25,10 +25,10 @@ class Limits(NamedTuple):
 
 class Call(NamedTuple):
     work: bytes
-    """A pickled function of a `Meter`. Only the fork unpickles it, since that may run any code."""
+    """This is a pickled function of a `Meter`. Only the fork loads it, as that may run any code."""
     limits: Limits
     answer: Path
-    """Where the fork pickles its status, message and value."""
+    """This is where the fork pickles its status, message and value."""
 
 
 class Outcome(NamedTuple):
@@ -37,6 +37,6 @@ class Outcome(NamedTuple):
     seconds: float = 0.0
     megabytes: float = 0.0
     output: str = ""
-    """The end of what it printed."""
+    """This is the end of what it printed."""
     compiled: bool = False
-    """Whether Numba compiled, whose memory is then part of the peak."""
+    """This says whether Numba compiled, whose memory is then part of the peak."""

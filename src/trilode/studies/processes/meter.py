@@ -73,6 +73,6 @@ class Meter(event.Listener):  # type: ignore[misc]
         return float(spent + (time.monotonic() - since if since else 0))
 
     def megabytes(self, held: int) -> float:
-        """Above the baseline: the `held` bytes while the method runs, and afterwards its peak."""
+        """Give the `held` bytes above the baseline while the method runs, and then its peak."""
         baseline = self._page[_BASELINE]
         return float(max(self._page[_PEAK] or held, baseline) - baseline) / 1e6

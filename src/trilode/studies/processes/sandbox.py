@@ -29,7 +29,10 @@ class SupervisorLostError(Exception):
 
 
 class Sandbox:
-    """One call at a time. Any thread may close it, which ends the call and empties `scratch`."""
+    """A sandbox takes one call at a time.
+
+    Any thread may close it, which ends the call and empties `scratch`.
+    """
 
     def __init__(self, warm_up: Callable[[], object], threads: int) -> None:
         """Every call inherits what `warm_up` imports. It must leave no thread running."""
@@ -47,7 +50,7 @@ class Sandbox:
             )
 
     def call(self, work: Callable[..., Any], limits: Limits | None = None) -> tuple[Outcome, Any]:
-        """How `work(meter)` went in a fresh process, and what it returned."""
+        """Run `work(meter)` in a fresh process, and give how it went and what it returned."""
         answer = self.scratch / "answer.pickle"
         try:
             answer.unlink(missing_ok=True)

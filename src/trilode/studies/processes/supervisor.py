@@ -17,7 +17,7 @@ from trilode.studies.processes.messages import Call, Limits, Outcome, Status
 from trilode.studies.processes.meter import Meter
 
 UNTIMED_SECONDS = 1800
-"""How long a call may spend off the clock: importing, compiling, generating or scoring."""
+"""A call may spend so long off the clock: importing, compiling, generating or scoring."""
 _STOPS = (EOFError, ConnectionError, SystemExit)
 _KEPT_OUTPUT = 16_384
 _QUICKEST_LOOK, _SLOWEST_LOOK = 0.002, 0.1
@@ -94,7 +94,7 @@ class _Fork:
         return bool(chunk)
 
     def _held(self) -> int:
-        """The resident bytes of the fork and its descendants."""
+        """Give the resident bytes of the fork and its descendants."""
         held = 0
         with contextlib.suppress(psutil.Error):
             held = self._process.memory_info().rss

@@ -24,7 +24,7 @@ class Curve(NamedTuple):
     family: str
     axis: str
     runs: pd.DataFrame
-    """With the column `x`."""
+    """These have the column `x` too."""
     is_size: bool
 
 
@@ -47,7 +47,7 @@ def curves(runs: pd.DataFrame, cases: list[Case]) -> Iterator[Curve]:
 
 
 def _independent(points: list[Fields]) -> list[str]:
-    """The keys that vary. Of those that vary together, only the first."""
+    """List the keys that vary, and of those that vary together only the first."""
     keys: dict[tuple[int, ...], str] = {}
     for key in dict.fromkeys(key for point in points for key in point):
         values = [spelt(point.get(key)) for point in points]

@@ -28,7 +28,7 @@ def marks(methods: Sequence[str]) -> Marks:
 
 
 def ranking(board: pd.DataFrame, score: str, name: str, marks: Marks) -> Axes:
-    """Each method's mean, on the line of its confidence interval."""
+    """Draw each method's mean, on the line of its confidence interval."""
     ax = style.axes(None, 4.2, max(0.6, 0.24 * len(board)))
     for place, (method, row) in enumerate(board.iterrows()):
         mark, y = marks[str(method)], place + 0.5
@@ -41,7 +41,7 @@ def ranking(board: pd.DataFrame, score: str, name: str, marks: Marks) -> Axes:
 
 
 def patterns(recovery: pd.DataFrame) -> Axes:
-    """Methods x patterns."""
+    """Draw the recovery as methods x patterns."""
     height, width = recovery.shape
     ax = style.axes(None, 0.38 * width, 0.26 * height)
     values = recovery.to_numpy(float)
