@@ -16,7 +16,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import trilode
-from trilode.metrics.partitions import crossed, f1
+from trilode.metrics.partitions import cross_tabulate, f1
 
 from harness import TRILODE, in_turns, peer_python, public_data, run, show_header, show_row
 
@@ -134,7 +134,10 @@ def compare(names, source):
         ):
             own.insert(2, np.array(labels))
         scores = [
-            [(f1(crossed(truth, labels)), adjusted_rand_score(truth, labels)) for labels in own]
+            [
+                (f1(cross_tabulate(truth, labels)), adjusted_rand_score(truth, labels))
+                for labels in own
+            ]
             for truth, own in zip(truths, results, strict=True)
         ]
         every.append(np.mean(scores, axis=0))

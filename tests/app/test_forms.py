@@ -10,7 +10,7 @@ from trilode.app.forms.form import Form
 from trilode.app.forms.patterns import example, signed_example
 from trilode.app.forms.planted import PlantedForm
 from trilode.app.forms.schema import Schema
-from trilode.app.forms.text import as_toml, parsed, shown
+from trilode.app.forms.text import as_toml, parse_text, shown
 from trilode.app.workspace import ActiveData, Workspace
 from trilode.cli.options import parse_settings
 from trilode.generators.planted.spec import PlantedSpec
@@ -117,12 +117,12 @@ def test_a_biomarker_table_can_be_left_out_or_set_up(workspace):
     ],
 )
 def test_typed_text(text, types, value):
-    assert parsed(text, types) == value
+    assert parse_text(text, types) == value
 
 
 @pytest.mark.parametrize("words", [["0", "1"], ["007", "true"], ["a, b", 'say "é"', "[x]"]])
 def test_words_come_back_as_they_were_shown(words):
-    assert parsed(shown(words), ["array"], of_words=True) == words
+    assert parse_text(shown(words), ["array"], of_words=True) == words
 
 
 @pytest.mark.parametrize("value", [1e-30, 1e22, [[1, 2], [3]], {"a b": 0.5}, 'a "b"\\', True])

@@ -26,7 +26,7 @@ PLAIN = ["liver", "lung", "brain", "heart", "skin", "bone", "gut", "eye"]
 MONTHS = ["Sep.93", "Oct.93", "Nov.93", "Dec.93", "Jan.94", "Feb.94", "Mar.94", "Apr.94"]
 
 
-def numbered(form):
+def numbered_labels(form):
     return [form.format(n) for n in range(1, 9)]
 
 
@@ -70,20 +70,25 @@ def both(read):
         ({"name": GENES["gene"], "NCBI": IDS * 100}, COUNTS, PLAIN, {}),
         ({"item": GENES["gene"], "weight": [1] * N}, REAL, PLAIN, {}),
         (SERIAL | {"age": AGE}, REAL[:, :3], ["t1", "t2", "t3"], {}),
-        (SERIAL | {"sex": SEX}, STATES, numbered("status.{}"), {"educ": SEX + 1}),
+        (SERIAL | {"sex": SEX}, STATES, numbered_labels("status.{}"), {"educ": SEX + 1}),
         ({"locus": IDS}, REAL, PLAIN, {}),
         (GENES, COUNTS, PLAIN, {"Total": COUNTS.sum(axis=1)}),
         (GENES, COUNTS, PLAIN, {"Gesamt": COUNTS.sum(axis=1)}),
         (GENES | {"row mean": REAL.mean(axis=1).round(2)}, REAL, PLAIN, {"max": REAL.max(axis=1)}),
-        (SERIAL | {"weight": WEIGHT, "sex": SEX}, STATES, numbered("{}"), {"born": 2000 - AGE}),
-        ({"person": SERIAL["id"], "sex": SEX}, STATES + 1, numbered("{}"), {}),
-        (SERIAL | {"sex": SEX}, STATES, numbered("m{}"), {}),
-        (SERIAL | {"bmi": WEIGHT}, REAL, numbered("week_{}"), {}),
-        (SERIAL | {"age": AGE}, REAL, numbered("{} h"), {}),
-        (SERIAL | {"age": AGE}, REAL, numbered("y199{}"), {}),
-        (SERIAL | {"age": AGE, "sex": SEX}, REAL, numbered("protein{}"), {}),
+        (
+            SERIAL | {"weight": WEIGHT, "sex": SEX},
+            STATES,
+            numbered_labels("{}"),
+            {"born": 2000 - AGE},
+        ),
+        ({"person": SERIAL["id"], "sex": SEX}, STATES + 1, numbered_labels("{}"), {}),
+        (SERIAL | {"sex": SEX}, STATES, numbered_labels("m{}"), {}),
+        (SERIAL | {"bmi": WEIGHT}, REAL, numbered_labels("week_{}"), {}),
+        (SERIAL | {"age": AGE}, REAL, numbered_labels("{} h"), {}),
+        (SERIAL | {"age": AGE}, REAL, numbered_labels("y199{}"), {}),
+        (SERIAL | {"age": AGE, "sex": SEX}, REAL, numbered_labels("protein{}"), {}),
         (SERIAL | {"male": np.array(["no", "yes"])[SEX]}, WORDS, MONTHS, {"wt": WEIGHT}),
-        ({"sex": np.array(["f", "m"])[SEX], "age": AGE}, WORDS, numbered("s{}"), {}),
+        ({"sex": np.array(["f", "m"])[SEX], "age": AGE}, WORDS, numbered_labels("s{}"), {}),
     ],
 )
 def test_what_describes_the_rows_stands_beside_the_data(both, before, values, header, after):
@@ -94,7 +99,7 @@ def test_what_describes_the_rows_stands_beside_the_data(both, before, values, he
 
 
 def test_setting_numbers_aside_is_a_warning(read):
-    table = frame_of(SERIAL | {"weight": WEIGHT}, STATES, numbered("{}")).to_csv(index=False)
+    table = frame_of(SERIAL | {"weight": WEIGHT}, STATES, numbered_labels("{}")).to_csv(index=False)
     with pytest.warns(trilode.TrilodeWarning, match="description of the rows: weight; `value="):
         read(table)
 
@@ -105,10 +110,10 @@ def test_setting_numbers_aside_is_a_warning(read):
         (SERIAL, COUNTS[:, :5], ["width", "length", "height", "depth", "mass"]),
         (SERIAL, COUNTS[:, :4], ["start", "end", "weight", "total"]),
         ({}, np.column_stack([RNG.permutation(N) + 5, REAL[:, :2]]), ["length", "a", "b"]),
-        (GENES, REAL, ["control", *numbered("{} h")[1:]]),
-        (GENES, REAL, ["asynchronous", *numbered("{}")[1:]]),
-        (GENES, COUNTS, ["input", *numbered("s{}")[1:]]),
-        (SERIAL, REAL, ["baseline", *numbered("week {}")[1:]]),
+        (GENES, REAL, ["control", *numbered_labels("{} h")[1:]]),
+        (GENES, REAL, ["asynchronous", *numbered_labels("{}")[1:]]),
+        (GENES, COUNTS, ["input", *numbered_labels("s{}")[1:]]),
+        (SERIAL, REAL, ["baseline", *numbered_labels("week {}")[1:]]),
         (GENES, np.column_stack([np.zeros(N), REAL[:, 1:]]), PLAIN),
     ],
 )
@@ -118,7 +123,9 @@ def test_real_features_stay(both, names, values, header):
 
 @pytest.mark.parametrize("columns", ["3:6", "5:8", ["3:4", "5", "6"], "3,4:6"])
 def test_a_range_names_the_columns_or_else_counts_them(both, columns):
-    frame = frame_of({"sex": SEX, "age": AGE}, STATES[:, :6], numbered("{}")[:6], {"w": WEIGHT})
+    frame = frame_of(
+        {"sex": SEX, "age": AGE}, STATES[:, :6], numbered_labels("{}")[:6], {"w": WEIGHT}
+    )
     data = both(frame, value=columns)
     np.testing.assert_array_equal(data, STATES[:, 2:6])
     assert data.age.values.tolist() == AGE.tolist()
@@ -225,7 +232,7 @@ def padded(values, filler, side=1):
     """Give the table, and which of its cells are padding."""
     filled = (np.arange(8) >= 3 + np.arange(N)[:, None] % 6)[:, ::side]
     cells = np.where(filled, filler, values.astype(str))
-    return frame_of(SERIAL, cells, numbered("t{}")).to_csv(index=False), filled
+    return frame_of(SERIAL, cells, numbered_labels("t{}")).to_csv(index=False), filled
 
 
 @pytest.mark.parametrize("side", [1, -1])

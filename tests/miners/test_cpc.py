@@ -78,7 +78,7 @@ def test_densities_and_votes_are_those_of_the_matrix_form(seed):
     owners, votes = steps.votes(patterns.within(labels, 3), True)
     assert votes == pytest.approx(steps.weights * (first - second) / overlaps.sum(axis=0))
     assert (
-        steps.assigned(owners, votes, 3) == (np.eye(3)[owners].T * votes @ held).argmax(0)
+        steps.assign_rows(owners, votes, 3) == (np.eye(3)[owners].T * votes @ held).argmax(0)
     ).all()
 
 
@@ -92,7 +92,7 @@ def test_a_round_of_the_latent_classes_is_that_of_the_textbook():
         assert start.counts[:, index] == pytest.approx(one_hot.T @ np.eye(3)[labels])
         odds = np.exp(one_hot @ votes[:, index] + head_starts[index])
         expected = one_hot.T @ (odds / odds.sum(axis=1, keepdims=True))
-        assert start.fitted(items, 1).counts[:, index] == pytest.approx(expected, rel=1e-4)
+        assert start.refit(items, 1).counts[:, index] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("preset", ["categorical", "categorical-unequal"])

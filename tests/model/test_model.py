@@ -75,6 +75,6 @@ def test_what_is_not_data_is_refused(given, message):
 @pytest.mark.parametrize("name", ["data.zarr", "data.nc"])
 def test_loaded_values_are_told_from_stored_ones(name, tmp_path):
     trilode.write(np.ones((4, 3, 2)), tmp_path / name)
-    with stores.opened(tmp_path / name, ReadOptions()) as data:
+    with stores.open_store(tmp_path / name, ReadOptions()) as data:
         assert not any(map(is_in_memory, [data, data[1:], data.chunk()]))
         assert all(map(is_in_memory, [data.load(), data[1:], data.T, data.copy()]))

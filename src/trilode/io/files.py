@@ -145,7 +145,7 @@ def check_archive(path: Path) -> None:
         _check_unpacked(sum(member.file_size for member in archive.infolist()), packed)
 
 
-def decoded(content: bytes) -> str:
+def decode_utf8(content: bytes) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -154,7 +154,7 @@ def decoded(content: bytes) -> str:
 
 
 def read_text(path: Path) -> str:
-    return decoded(read_bytes(path))
+    return decode_utf8(read_bytes(path))
 
 
 def read_json(path: Path) -> Any:

@@ -147,7 +147,7 @@ def open_lazily(source: Any, *, whole: bool = True) -> xr.DataArray | None:
         from trilode.io import stores
 
         with about(path), contextlib.suppress(TrilodeError):  # loading says what is wrong
-            return stores.opened(path, ReadOptions(), whole=whole)
+            return stores.open_store(path, ReadOptions(), whole=whole)
     return source if isinstance(source, xr.DataArray) else None
 
 

@@ -111,11 +111,11 @@ def _attributes(layout: Layout) -> dict[str, Any]:
 
 def read(path: Path, reading: ReadOptions) -> xr.DataArray:
     """Read a Zarr store or a NetCDF file, ours or any other that xarray opens."""
-    with _refusing_damage(path), contextlib.closing(opened(path, reading)) as data:
+    with _refusing_damage(path), contextlib.closing(open_store(path, reading)) as data:
         return arrange(data, reading)
 
 
-def opened(path: Path, reading: ReadOptions, *, whole: bool = True) -> xr.DataArray:
+def open_store(path: Path, reading: ReadOptions, *, whole: bool = True) -> xr.DataArray:
     """Its values are read when they are used. With `whole`, none of its chunks may be absent."""
     options: dict[str, Any] = {"engine": "zarr", "consolidated": False}
     if path.is_file():

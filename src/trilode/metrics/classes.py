@@ -58,5 +58,5 @@ def by_cpcq(
 def agreement(found: Indices, classes: Indices) -> dict[str, float | None]:
     """Score groups against classes, over the rows whose class is known."""
     known = classes >= 0
-    table = partitions.crossed(classes[known], found[known])
+    table = partitions.cross_tabulate(classes[known], found[known])
     return {"f1": partitions.f1(table), "ari": partitions.ari(table), "nmi": partitions.nmi(table)}

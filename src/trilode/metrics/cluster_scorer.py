@@ -118,7 +118,7 @@ class ClusterScorer:
         measures["bioq"] = np.array([np.nan])
         if self._enricher:
             tested = self._enricher.test(box[0])
-            measures["bioq"][0] = self._bioq(tested.corrected(self._scoring.bioq_p))
+            measures["bioq"][0] = self._bioq(tested.correct_p(self._scoring.bioq_p))
             terms = self._enricher.records(tested, self._scoring.terms)
             biology = {"genes": tested.n_genes, "terms_tested": len(tested.p), "terms": terms}
         measures["triq"] = triq.triq(measures, self._weights)
@@ -211,7 +211,7 @@ class ClusterScorer:
         tests = (
             enricher.test(self._indices(draw, 0, rows, len(self._source.data))) for draw in draws
         )
-        return np.array([self._bioq(test.corrected(self._scoring.bioq_p)) for test in tests])
+        return np.array([self._bioq(test.correct_p(self._scoring.bioq_p)) for test in tests])
 
     def _reason(self, name: str, shape: tuple[int, ...]) -> str:
         if name == "bioq":

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trilode.metrics.frequent import kernels
-from trilode.metrics.frequent.items import NO_ITEM, Items, packed
+from trilode.metrics.frequent.items import NO_ITEM, Items, pack_bits
 from trilode.metrics.frequent.patterns import Patterns, frequent_patterns
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.runtime.streams import stream
@@ -40,7 +40,7 @@ class Contrasts:
         return float(sizes @ qualities) / len(labels), qualities
 
     def _quality(self, members: Array, most: int, strict: bool) -> float:
-        patterns, size, own = self._patterns, int(members.sum()), packed(members)
+        patterns, size, own = self._patterns, int(members.sum()), pack_bits(members)
         within = kernels.overlaps(patterns.rows, own)
         inside = within / max(1, size)
         outside = (patterns.supports - within) / max(1, len(members) - size)

@@ -28,7 +28,7 @@ def agreement(found: Solution, truth: Solution, data: Blocks | None) -> dict[str
         seen = (codes if order == 1 else step_codes(states, len(names))) != EMPTY
         counts = block_counts(codes, ours, len(found), len(names), order)
     seen = seen & (theirs >= 0)
-    table = partitions.crossed(theirs[seen], ours[seen])
+    table = partitions.cross_tabulate(theirs[seen], ours[seen])
     scores = {"blocks": len(found), "ari": partitions.ari(table), "accuracy": None, "f1": None}
     if counts is None or not table.any():
         return scores

@@ -8,7 +8,7 @@ from scipy.special import entr
 from trilode.model.arrays import Indices
 
 
-def crossed(classes: Indices, clusters: Indices) -> Indices:
+def cross_tabulate(classes: Indices, clusters: Indices) -> Indices:
     """Cross-tabulate classes x clusters.
 
     The last column counts what is in no cluster, labelled -1.

@@ -14,7 +14,7 @@ from trilode.metrics.description import naming_cost
 from trilode.metrics.tails import log_binomial_tail
 from trilode.model.arrays import Array, Box, Floats, Indices
 from trilode.model.data import MISSING_CODE
-from trilode.prepare.binning import bin_edges, binned
+from trilode.prepare.binning import assign_bins, bin_edges
 
 Null = Literal["independent", "pooled", "dependent", "markov"]
 
@@ -62,7 +62,7 @@ class TriSig:
         return log_binomial_tail(showing, self._n_rows, log_row)
 
     def _symbols(self, values: Array, column: int) -> Array:
-        return binned(values, self._edges(column)) if values.dtype.kind == "f" else values
+        return assign_bins(values, self._edges(column)) if values.dtype.kind == "f" else values
 
     def _cell_shares(self, whole: list[Array], pattern: Indices, contexts: Indices) -> Floats:
         if self._null == "pooled":

@@ -98,7 +98,10 @@ class Layout:
         """Give the labels of an axis as text, or else its name with each position."""
         labels = self.labels(axis)
         return list(
-            map(str, numbered(self.dims[axis], self.shape[axis]) if labels is None else labels)
+            map(
+                str,
+                numbered_labels(self.dims[axis], self.shape[axis]) if labels is None else labels,
+            )
         )
 
     def holding(self, values: Array) -> xr.DataArray:
@@ -109,14 +112,14 @@ class Layout:
         return xr.Dataset({None: variable}, self.coords)[None]
 
 
-def numbered(prefix: str, count: int) -> Array:
+def numbered_labels(prefix: str, count: int) -> Array:
     return np.array([f"{prefix}{i}" for i in range(count)], dtype=object)
 
 
 def positional_labels(shape: Sequence[int]) -> dict[str, Array]:
     """Label the rows x0, x1, ..., the columns y0, ... and the contexts z0, ... in order."""
     return {
-        dim: numbered(letter, length)
+        dim: numbered_labels(letter, length)
         for dim, letter, length in zip(DIMS, "xyz", shape, strict=False)
     }
 

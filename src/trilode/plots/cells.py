@@ -50,7 +50,7 @@ class PlotData:
         solution.check_fits(source.layout, "the solution", "the data")
         return cls(source)
 
-    def visiting(self, clusters: Sequence[Cluster]) -> Iterator[int]:
+    def visit(self, clusters: Sequence[Cluster]) -> Iterator[int]:
         """Yield each cluster's number with its cells at hand. Many share one pass over a store."""
         for number, cells in enumerate(self.source.cells([c.indices for c in clusters])):
             self._at_hand = clusters[number], cells

@@ -30,7 +30,7 @@ def bin_edges(values: Floats, bins: int, rule: Rule) -> Floats:
     return np.unique(edges[edges > seen[0]])
 
 
-def binned(values: Floats, edges: Floats) -> Array:
+def assign_bins(values: Floats, edges: Floats) -> Array:
     codes = np.searchsorted(edges, values, side="right").astype(np.int16)
     codes[np.isnan(values)] = MISSING_CODE
     return codes

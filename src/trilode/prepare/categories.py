@@ -12,7 +12,7 @@ import numpy as np
 from trilode.model.arrays import Array, Floats
 from trilode.model.data import Layout, numbers_as_symbols
 from trilode.model.errors import log_info
-from trilode.prepare.binning import BINS, bin_edges, bin_names, binned
+from trilode.prepare.binning import BINS, assign_bins, bin_edges, bin_names
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -32,11 +32,11 @@ def edges_for(numbers: Floats) -> list[float] | None:
     return edges
 
 
-def categorised(numbers: Floats, edges: Sequence[float] | None) -> tuple[Array, list[str]]:
+def categorise(numbers: Floats, edges: Sequence[float] | None) -> tuple[Array, list[str]]:
     """Give the codes and their alphabet."""
     if edges is None:
         return numbers_as_symbols(numbers)
-    return binned(numbers, np.array(edges)), bin_names(np.array(edges))
+    return assign_bins(numbers, np.array(edges)), bin_names(np.array(edges))
 
 
 def as_categories(data: xr.DataArray, edges: Edges | None = None) -> xr.DataArray:
@@ -51,7 +51,7 @@ def as_categories(data: xr.DataArray, edges: Edges | None = None) -> xr.DataArra
         if edges:
             log_info(f"{len(edges):,} columns of numbers get {BINS} bins of equal frequency each")
     coded = [
-        categorised(column, edges.get(name)) for name, column in zip(names, columns, strict=True)
+        categorise(column, edges.get(name)) for name, column in zip(names, columns, strict=True)
     ]
     alphabets = np.array([json.dumps(alphabet) for _, alphabet in coded], object)
     layout = replace(

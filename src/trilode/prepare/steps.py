@@ -16,7 +16,7 @@ from trilode.model.data import Layout, alphabet_attrs
 from trilode.model.errors import TrilodeError, log_info, option, suggest, warn
 from trilode.model.names import is_placeholder, names_no_gene
 from trilode.prepare.alignment import align_series
-from trilode.prepare.binning import BINS, bin_edges, binned
+from trilode.prepare.binning import BINS, assign_bins, bin_edges
 from trilode.prepare.missing import without_symbols
 
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ def _discretise(data: xr.DataArray, words: list[str]) -> xr.DataArray:
         axis = int(each == "feature")
         parts = [(slice(None),) * axis + (i,) for i in range(values.shape[axis])]
     for part in parts:
-        codes[part] = binned(values[part], bin_edges(values[part], int(bins), rule))
+        codes[part] = assign_bins(values[part], bin_edges(values[part], int(bins), rule))
     return layout.holding(codes)
 
 

@@ -23,7 +23,7 @@ from trilode.model.data import Layout
 from trilode.model.errors import SettingError, TrilodeError
 from trilode.model.labels import from_column
 from trilode.studies.cache_keys import cache_key
-from trilode.studies.spec import Entry, OneOrMore, dotted, labelled, locate, with_paths
+from trilode.studies.spec import Entry, OneOrMore, flatten_keys, locate, name_point, with_paths
 from trilode.tasks import task_of
 from trilode.workflow.loading import fit_truth, open_solution
 
@@ -142,7 +142,7 @@ def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
         if isinstance(source, str | os.PathLike) and Path(source).suffix:
             source = locate(source, folder)
         for point in entry.points():
-            changes = with_paths(dotted(entry.set) | point, folder)
+            changes = with_paths(flatten_keys(entry.set) | point, folder)
             if "seed" in changes:
                 raise SettingError("seed", "is set by the study's `seeds`")
             dataset = specs.resolve(source, changes)
@@ -155,7 +155,7 @@ def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
             arrays = [value for value in changes.values() if hasattr(value, "shape")]
             digest = cache_key(fields, arrays, VERSIONS)
             yield Generated(
-                labelled(name, point), family, point, dataset.task, digest, source, changes
+                name_point(name, point), family, point, dataset.task, digest, source, changes
             )
 
 

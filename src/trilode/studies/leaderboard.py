@@ -29,7 +29,7 @@ def _worst(score: str) -> float:
     return high if score_of(score).best == "low" else max(low, min(0, high))
 
 
-def counted(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
+def runs_that_count(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
     """The runs that count, with the worst score wherever a method gave nothing to score."""
     runs = runs[runs["status"].isin(["ok", *FAILED])].reindex(
         columns=runs.columns.union(list(scores))
@@ -53,7 +53,7 @@ def intervals(runs: pd.DataFrame, by: Sequence[str], score: str) -> pd.DataFrame
 
 def leaderboard(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
     """Give one row per method that ran, by the first of `scores`, best first."""
-    runs = counted(runs.drop_duplicates(["data", "method", "seed"]), scores)
+    runs = runs_that_count(runs.drop_duplicates(["data", "method", "seed"]), scores)
     methods = runs.groupby("method", sort=False)
     board = pd.DataFrame({"data_sets": methods["data"].nunique(), "runs": methods.size()})
     board["failed"] = (runs["status"] != "ok").groupby(runs["method"]).sum()
@@ -66,7 +66,7 @@ def leaderboard(runs: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
 
 def means_by_data(runs: pd.DataFrame, score: str, methods: Sequence[str]) -> pd.DataFrame:
     """Give as data sets x methods the mean score, or the status if no run ended well."""
-    means = counted(runs, [score]).groupby(["data", "method"])[score].mean().to_dict()
+    means = runs_that_count(runs, [score]).groupby(["data", "method"])[score].mean().to_dict()
     cells = {
         pair: means[pair] if (statuses == "ok").any() else statuses.mode()[0]
         for pair, statuses in runs.groupby(["data", "method"])["status"]

@@ -11,7 +11,7 @@ from trilode.io.solution_json import json_value
 from trilode.metrics.catalogue import summary_keys
 from trilode.studies.plan import Plan, Run
 from trilode.studies.record import FAILED, Record
-from trilode.studies.spec import spelt
+from trilode.studies.spec import spell_value
 from trilode.tasks import task_of
 from trilode.tasks.base import Task
 
@@ -115,4 +115,4 @@ def _row(run: Run, record: Record) -> list[Mapping[str, Any]]:
 
 
 def _cell(value: Any) -> Any:
-    return value if isinstance(value, int | float) else spelt(value)
+    return value if isinstance(value, int | float) else spell_value(value)

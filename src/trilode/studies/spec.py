@@ -79,9 +79,9 @@ class Entry(Settings):
             return [{}]
         if self.sweep and isinstance(self.sweep, list | tuple):
             if all(isinstance(point, Mapping) for point in self.sweep):
-                return [dotted(point) for point in self.sweep]
+                return [flatten_keys(point) for point in self.sweep]
         elif isinstance(self.sweep, Mapping):
-            axes, count = dotted(self.sweep), 1
+            axes, count = flatten_keys(self.sweep), 1
             for key, values in axes.items():
                 axes[key] = values = values.tolist() if hasattr(values, "tolist") else values
                 if not isinstance(values, list | tuple | range) or not values:
@@ -97,7 +97,7 @@ def check_runs(count: int) -> None:
         raise TrilodeError(f"{count:,} runs are over the limit of {MAX_RUNS:,}; divide the study")
 
 
-def dotted(table: Mapping[str, Any]) -> Fields:
+def flatten_keys(table: Mapping[str, Any]) -> Fields:
     """Flatten `{"a": {"b": 1}}` to `{"a.b": 1}`."""
 
     def pairs(prefix: str, inner: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -110,15 +110,15 @@ def dotted(table: Mapping[str, Any]) -> Fields:
     return dict(pairs("", table))
 
 
-def spelt(value: Any) -> str:
+def spell_value(value: Any) -> str:
     """Write a swept value, for a name."""
     if isinstance(value, list | tuple):
-        return ("x" if all(type(v) is int for v in value) else ",").join(map(spelt, value))
+        return ("x" if all(type(v) is int for v in value) else ",").join(map(spell_value, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def labelled(name: str, point: Fields) -> str:
-    return " ".join([name, *(f"{key}={spelt(value)}" for key, value in point.items())])
+def name_point(name: str, point: Fields) -> str:
+    return " ".join([name, *(f"{key}={spell_value(value)}" for key, value in point.items())])
 
 
 def locate(text: str | os.PathLike[str], folder: Path) -> Path:

@@ -65,7 +65,7 @@ def _name(source: Any) -> str | None:
 
 def _figures(found: Solution, mined: PlotData, scores: Scores, top: int) -> dict[str, Any]:
     sections, drawn = [], found.clusters[:top]
-    for number in mined.visiting(drawn):
+    for number in mined.visit(drawn):
         sections.append(Section.of(found, number, mined, scores))
         report_progress("Drawing", number + 1, len(drawn))
     against_truth = []

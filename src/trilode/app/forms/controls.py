@@ -10,7 +10,7 @@ from typing import Any
 from nicegui import events, ui
 
 from trilode.app.forms.schema import Schema
-from trilode.app.forms.text import parsed, shown
+from trilode.app.forms.text import parse_text, shown
 from trilode.app.guard import MAX_UPLOAD, MAX_UPLOAD_MB
 from trilode.app.widgets import div, sentence
 from trilode.views.table import format_value
@@ -96,7 +96,7 @@ class Text(Control):
 
     def get(self) -> Any:
         schema = self.slot.schema
-        return parsed(
+        return parse_text(
             self.input.value or "", schema.types, of_words=schema.item.types == {"string"}
         )
 
@@ -118,7 +118,7 @@ class Numbers(Control):
         texts = [(box.value or "").strip() for box in self.inputs]
         while texts and not texts[-1]:
             texts.pop()
-        return [parsed(text, ["number"]) if text else text for text in texts] or None
+        return [parse_text(text, ["number"]) if text else text for text in texts] or None
 
     def set(self, value: Any) -> None:
         numbers = iter(value or ())

@@ -10,7 +10,7 @@ from trilode.app.forms.controls import Choice, Control, Numbers, Text
 from trilode.app.forms.form import Form
 from trilode.app.forms.patterns import Patterns
 from trilode.app.forms.schema import Schema
-from trilode.app.forms.text import parsed
+from trilode.app.forms.text import parse_text
 from trilode.app.widgets import button, div, heading
 from trilode.app.workspace import Workspace
 from trilode.generators.planted.spec import (
@@ -48,7 +48,9 @@ class _Size(Control):
 
     def get(self) -> Any:
         parts = _LAWS[self._law.value]
-        return {part: parsed(self._inputs[part].value or "", ["number"]) for part in parts} or None
+        return {
+            part: parse_text(self._inputs[part].value or "", ["number"]) for part in parts
+        } or None
 
     def set(self, value: Any) -> None:
         given = dict(zip(_LAWS["uniform"], value, strict=True)) if type(value) is list else value
@@ -59,7 +61,7 @@ class _Size(Control):
 
 class _Alphabet(Text):
     def get(self) -> Any:
-        return parsed(self.input.value or "", ["integer", "array"], of_words=True)
+        return parse_text(self.input.value or "", ["integer", "array"], of_words=True)
 
 
 class PlantedForm(Form):

@@ -21,7 +21,7 @@ def as_toml(value: Any) -> str:
 
 
 def shown(value: Any) -> str:
-    """Write a value as `parsed` takes it back. Words and flat lists need no quotes or brackets."""
+    """Write a value for `parse_text`. Words and flat lists need no quotes or brackets."""
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, list | tuple) and all(map(_stands_bare, value)):
@@ -35,7 +35,7 @@ def _stands_bare(item: Any) -> bool:
     return not isinstance(item, list | tuple | dict)
 
 
-def parsed(text: str, types: Collection[str], *, of_words: bool = False) -> Any:
+def parse_text(text: str, types: Collection[str], *, of_words: bool = False) -> Any:
     """Parse a value of one of these JSON `types`, or None for no text.
 
     What makes no such value stays text, so that the model says what is wrong with it.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from trilode.generators.biomarkers.description import Columns, described, signals
+from trilode.generators.biomarkers.description import Columns, describe_features, signals
 from trilode.generators.biomarkers.population import Population, numbered_from_one
 from trilode.generators.biomarkers.spec import MAX_CELLS, BiomarkerSpec, class_names
 from trilode.generators.dataset import Dataset
@@ -36,7 +36,7 @@ _MOST_CORRELATED = 5000
 
 Chosen = str | Iterable[str]
 """These name roles, groups or features."""
-Method = Literal["pearson", "spearman", "kendall"]
+Correlation = Literal["pearson", "spearman", "kendall"]
 
 
 class BiomarkerDataset(Dataset):
@@ -94,7 +94,7 @@ class BiomarkerDataset(Dataset):
         return list(self._layout.coords["feature"][1][alone])
 
     def correlations(
-        self, features: Chosen = "marker", label: str | None = None, method: Method = "pearson"
+        self, features: Chosen = "marker", label: str | None = None, method: Correlation = "pearson"
     ) -> pd.DataFrame:
         """Correlate a role, a group or some named features, in one class or in all samples."""
         table, labels = self._chosen(features), self.samples["label"]
@@ -110,7 +110,7 @@ class BiomarkerDataset(Dataset):
     def truth(self) -> Solution:
         population = self._population
         kept = self._values if math.prod(population.shape) <= _KEPT_CELLS else None
-        features, classes = described(population, kept)
+        features, classes = describe_features(population, kept)
         markers = population.positions[population.spans[0]]
         parts: dict[str | None, Indices] = {
             placed.name: markers[placed.columns] for placed in population.markers.groups

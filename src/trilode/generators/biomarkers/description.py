@@ -35,7 +35,9 @@ def signals(population: Population) -> Array:
     return signal
 
 
-def described(population: Population, kept: Floats | None) -> tuple[Columns, list[dict[str, Any]]]:
+def describe_features(
+    population: Population, kept: Floats | None
+) -> tuple[Columns, list[dict[str, Any]]]:
     """Describe the features, in the order of the data's columns, and the classes."""
     names, markers = class_names(population.spec.classes), population.markers
     achieved = Achieved(population, kept)

@@ -32,7 +32,7 @@ class Margin:
     def _variation(self) -> float:
         return math.sqrt(math.expm1(self.sigma**2))
 
-    def shaped(self, normals: Floats) -> Floats:
+    def transform(self, normals: Floats) -> Floats:
         """Give the values at the same quantiles as these standard normals."""
         if self.distribution == "normal":
             return normals
@@ -69,7 +69,7 @@ def _link(margin: Margin) -> tuple[Floats, Floats]:
     if margin.distribution == "normal":
         return latent, latent
     z = np.linspace(-18, 18, 3601)
-    weighted = margin.shaped(z) * np.exp(-(z**2) / 2)
+    weighted = margin.transform(z) * np.exp(-(z**2) / 2)
     squares, before, hermite = np.zeros(_TERMS), np.ones_like(z), z
     for k in range(1, _TERMS):
         squares[k] = (weighted @ hermite) ** 2

@@ -57,13 +57,13 @@ class Panel:
         self.effects = np.where(self.multiplied, (self.means - self.baseline) / pooled, changes)
         self.fold_changes = np.where(self.multiplied, changes, np.nan)
 
-    def shaped(self, normals: Floats, labels: Indices, rng: np.random.Generator) -> Floats:
+    def transform(self, normals: Floats, labels: Indices, rng: np.random.Generator) -> Floats:
         """Turn independent standard normals into samples of these classes, in place."""
         for label in np.unique(labels).tolist() if self.count else ():
             rows = labels == label
             values = normals[rows]
             self.correlations[label].mix(values, rng)
-            values = self.classes[label].margin.shaped(values)
+            values = self.classes[label].margin.transform(values)
             values *= self.sds[label]
             values += self.means[label]
             normals[rows] = values
@@ -77,7 +77,7 @@ class Panel:
             self.correlations[0].mix(members, rng)
             normals[:, grouped] = members
         if (only.distribution, only.sd, self.baseline) != ("normal", 1, 0):
-            np.multiply(only.margin.shaped(normals), only.sd, out=normals)
+            np.multiply(only.margin.transform(normals), only.sd, out=normals)
             normals += self.baseline
 
     def _classes(self, spec: BiomarkerSpec) -> Sequence[Class]:

@@ -61,8 +61,8 @@ class Population:
         fill_with_normals(values, rng)
         markers, pseudo, random = (self.positions[span] for span in self.spans)
         planted = [
-            (markers, self.markers.shaped(values.take(markers, 1), classes, rng)),
-            (pseudo, self.pseudo.shaped(values.take(pseudo, 1), self.pseudo_classes[rows], rng)),
+            (markers, self.markers.transform(values.take(markers, 1), classes, rng)),
+            (pseudo, self.pseudo.transform(values.take(pseudo, 1), self.pseudo_classes[rows], rng)),
         ]
         if self.random.count:
             self.random.shape_as_noise(values, random[: self.random.grouped], rng)

@@ -13,7 +13,14 @@ from trilode.io.formats import write_data
 from trilode.model.arrays import Array, Indices, apportioned, members_of
 from trilode.model.blocks import Blocks, rows_per_block
 from trilode.model.cluster import Cluster
-from trilode.model.data import DIMS, MISSING_CODE, Layout, alphabet_attrs, numbered, shape_text
+from trilode.model.data import (
+    DIMS,
+    MISSING_CODE,
+    Layout,
+    alphabet_attrs,
+    numbered_labels,
+    shape_text,
+)
 from trilode.model.solution import Solution
 from trilode.runtime.streams import stream
 
@@ -78,7 +85,7 @@ class CategoricalDataset(Dataset):
     def _layout(self) -> Layout:
         spec = self.spec
         attrs = alphabet_attrs(list(string.ascii_lowercase[: spec.values]), ordered=False)
-        coords = {DIMS[1]: ((DIMS[1],), numbered("c", spec.columns))}
+        coords = {DIMS[1]: ((DIMS[1],), numbered_labels("c", spec.columns))}
         return Layout((spec.rows, spec.columns), DIMS[:2], coords, attrs)
 
     def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:

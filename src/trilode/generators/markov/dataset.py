@@ -16,7 +16,7 @@ from trilode.io.formats import write_data
 from trilode.model.arrays import Array, Floats, Indices, members_of
 from trilode.model.blocks import Blocks, rows_per_block
 from trilode.model.cluster import Cluster
-from trilode.model.data import MISSING_CODE, Layout, alphabet_attrs, numbered
+from trilode.model.data import MISSING_CODE, Layout, alphabet_attrs, numbered_labels
 from trilode.model.solution import Solution
 from trilode.runtime.streams import stream
 
@@ -89,7 +89,7 @@ class MarkovDataset(Dataset):
     @cached_property
     def _layout(self) -> Layout:
         labels = {
-            "series": numbered("s", len(self.labels)),
+            "series": numbered_labels("s", len(self.labels)),
             "time": np.arange(len(self._stages) + 1),
         }
         symbols = list(map(str, range(self.spec.states)))

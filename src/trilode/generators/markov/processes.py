@@ -21,12 +21,12 @@ def _pool(rng: np.random.Generator, states: int) -> Floats:
     """Histograms of a few draws each: flat, bell-shaped, and skewed either way."""
     size, each = (_OF_EACH_SHAPE, _DRAWS), (_OF_EACH_SHAPE, 1)
 
-    def skewed() -> Floats:
+    def skew() -> Floats:
         draws = 0.97 * np.abs(rng.normal(size=size)) + 0.243 * rng.normal(size=size)
         return rng.uniform(0.12, 0.25, each) * draws
 
     bell = rng.normal(0.5, rng.uniform(0.15, 0.22, each), size)
-    places = np.concatenate([rng.random(size), bell, 0.5 - skewed(), 0.55 + skewed()])
+    places = np.concatenate([rng.random(size), bell, 0.5 - skew(), 0.55 + skew()])
     drawn = np.floor(states * places).clip(0, states - 1)
     shares = np.maximum((drawn[:, :, None] == np.arange(states)).mean(axis=1), _LEAST_SHARE)
     pool: Floats = shares / shares.sum(axis=1, keepdims=True)

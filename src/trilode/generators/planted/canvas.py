@@ -10,7 +10,7 @@ import numpy as np
 
 from trilode.generators.planted import background, defects
 from trilode.generators.planted.cells import PlantedCells
-from trilode.generators.planted.defects import KINDS, Defect
+from trilode.generators.planted.defects import DEFECT_CODES, Defect
 from trilode.generators.planted.grid import Grid
 from trilode.generators.planted.ground import Ground
 from trilode.generators.planted.placement import place
@@ -121,7 +121,7 @@ class Canvas:
     def _marks(self, rows: slice) -> Array:
         values, spoilt = self._spoilt(rows)
         marks = np.zeros(len(values), np.int8)
-        for kind, positions in zip(KINDS, spoilt, strict=False):
+        for kind, positions in zip(DEFECT_CODES, spoilt, strict=False):
             marks[positions] = kind
         positions, kept = self._cells.within(rows)
         marks[positions] = self._cells.marks[kept]
@@ -163,7 +163,7 @@ class Canvas:
 
     def _truth(self, clusters: list[Cluster], marked: Indices) -> Solution:
         cells = math.prod(self._spec.shape)
-        spoilt = (marked[list(KINDS)] + self._quotas.sum(axis=0)).tolist()
+        spoilt = (marked[list(DEFECT_CODES)] + self._quotas.sum(axis=0)).tolist()
         details = {
             "requested": self._spec.n_clusters,
             "coverage": int(marked.sum()) / cells,

@@ -16,7 +16,7 @@ class Defect(IntEnum):
     ERROR = 3
 
 
-KINDS = (Defect.MISSING, Defect.NOISE, Defect.ERROR)
+DEFECT_CODES = (Defect.MISSING, Defect.NOISE, Defect.ERROR)
 """These are in the order of `Defects.shares`."""
 
 
@@ -50,10 +50,10 @@ def mark_clusters(
         fresh = covered[~visited[covered]]
         visited[fresh] = True
         counts = [rng.integers(share_of(cap, len(fresh)), endpoint=True) for cap in caps.shares]
-        marks[rng.choice(fresh, sum(counts), replace=False)] = np.repeat(KINDS, counts)
+        marks[rng.choice(fresh, sum(counts), replace=False)] = np.repeat(DEFECT_CODES, counts)
     # Marks on shared cells count for every holder, and can take a later one over its cap.
     for covered in cells[1:]:
-        for kind, cap in zip(KINDS, caps.shares, strict=True):
+        for kind, cap in zip(DEFECT_CODES, caps.shares, strict=True):
             marked = covered[marks[covered] == kind]
             excess = max(0, len(marked) - share_of(cap, len(covered)))
             marks[rng.choice(marked, excess, replace=False)] = Defect.NONE

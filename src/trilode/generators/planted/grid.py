@@ -59,7 +59,7 @@ class Grid:
             limits = (max(low, self.limits[0]), min(high, self.limits[1]))
         return replace(self, low=first, high=last, limits=limits)
 
-    def widened(self, steps: Floats) -> "Grid":
+    def widen(self, steps: Floats) -> "Grid":
         """Add as many steps to this grid as it takes to hold these."""
         low = int(np.fmin.reduce(steps, initial=self.low))
         high = int(np.fmax.reduce(steps, initial=self.high))

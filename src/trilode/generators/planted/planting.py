@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from trilode.generators.planted import defects, plaid, signed
-from trilode.generators.planted.defects import KINDS, Defect
+from trilode.generators.planted.defects import DEFECT_CODES, Defect
 from trilode.generators.planted.feasibility import pattern_grid
 from trilode.generators.planted.grid import Grid
 from trilode.generators.planted.ground import Ground
@@ -94,7 +94,7 @@ class Planter:
         if any(adding):
             under = self._ground.at(stream(self._seed, "under modules", first_number), positions)
             clean = self._added(grid.to_steps(under), own, cells, adding)
-            grid = grid.widened(clean)  # a module is never clipped, so it may leave the range
+            grid = grid.widen(clean)  # a module is never clipped, so it may leave the range
         else:
             clean = self._combined(own, cells)
         final, marks, jitter = self._spoil(clean, cells, first_number, grid)
@@ -175,7 +175,7 @@ class Planter:
 def _shares(marks: Array, altered: Array) -> dict[str, float]:
     """Give the shares of a cluster's cells that have each defect, and that another alters."""
     counts = np.bincount(marks, minlength=len(Defect)).tolist()
-    pairs = zip(SHARE_NAMES, KINDS, strict=True)
+    pairs = zip(SHARE_NAMES, DEFECT_CODES, strict=True)
     shares = {name: counts[kind] / len(marks) for name, kind in pairs}
     return shares | {"altered": float(altered.mean())}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from trilode.io.files import decoded
+from trilode.io.files import decode_utf8
 from trilode.model.errors import log_info
 
 ONTOLOGY_ID = r"\b[A-Z]{2,}:\d+"
@@ -45,7 +45,7 @@ def parse(content: bytes) -> tuple[pl.DataFrame, dict[str, str]]:
     """Give the pairs of gene and set, and the description of each set that has one of its own."""
     members: dict[str, list[str]] = {}
     described: dict[str, str] = {}
-    for name, description, *genes in _lines(decoded(content)):
+    for name, description, *genes in _lines(decode_utf8(content)):
         names = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
         own = next(n for n in names if n not in members or set(members[n]) == set(genes))
         if own != name and own not in members:

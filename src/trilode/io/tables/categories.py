@@ -14,7 +14,7 @@ from trilode.io.tables.table import Table, is_identifier
 from trilode.model.arrays import Array
 from trilode.model.data import MISSING_CODE
 from trilode.prepare.binning import BINS, bin_edges
-from trilode.prepare.categories import EDGES, MOST_CATEGORIES, Edges, categorised
+from trilode.prepare.categories import EDGES, MOST_CATEGORIES, Edges, categorise
 
 _DISTINCT = 0.8
 
@@ -84,7 +84,7 @@ def read_categories(
         renumbered[kept] = np.arange(len(kept))
         own[i] = renumbered[column], [attrs["alphabet"][code] for code in kept]
     for i in set(columns) - set(plain):
-        own[i] = categorised(read_numbers(table, [i])[:, 0], edges[table.header[i]])
+        own[i] = categorise(read_numbers(table, [i])[:, 0], edges[table.header[i]])
     alphabets = np.array([json.dumps(own[i][1]) for i in columns], object)
     attrs = {"ordered": False} | ({EDGES: dict(edges)} if edges else {})
     return np.stack([own[i][0] for i in columns], axis=1), attrs, alphabets

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from trilode.io.files import decoded
+from trilode.io.files import decode_utf8
 from trilode.io.read_plan import decision
 from trilode.io.tables.table import HEAD_ROWS, Table, find_header, is_number
 from trilode.model.errors import TrilodeError
@@ -35,7 +35,7 @@ def parse(content: bytes, first_line: int = 1) -> Table:
     if not content or content.isspace():
         raise TrilodeError("it is empty")
     if not content.isascii():
-        decoded(content)
+        decode_utf8(content)
     content = _without_closing_comments(content)
     if (field := _aligned_field(content)) is not None:
         content = _with_tabs(content, _ALIGNED_FIELDS[field])
@@ -70,7 +70,7 @@ def parse(content: bytes, first_line: int = 1) -> Table:
 
 def _records(content: bytes, separator: str) -> Iterator[_Record]:
     """Yield the rows that are not empty."""
-    reader = csv.reader((decoded(line) for line in io.BytesIO(content)), delimiter=separator)
+    reader = csv.reader((decode_utf8(line) for line in io.BytesIO(content)), delimiter=separator)
     line = 1
     for fields in reader:
         if any(stripped := [field.strip() for field in fields]):

@@ -9,7 +9,7 @@ import polars as pl
 
 from trilode.io.read_plan import decision
 from trilode.io.tables.cells import ColumnType
-from trilode.io.tables.labels import EMPTY, Axis, combined
+from trilode.io.tables.labels import EMPTY, Axis, combine_codes
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
 from trilode.model.errors import TrilodeError, option
@@ -183,5 +183,5 @@ def _fill(table: Table, keys: Sequence[int]) -> float:
 
 
 def _distinct(table: Table, keys: Sequence[int]) -> int:
-    cells = combined([table.axis(i) for i in keys])
+    cells = combine_codes([table.axis(i) for i in keys])
     return len(cells) if (cells[1:] > cells[:-1]).all() else pl.Series(cells).n_unique()

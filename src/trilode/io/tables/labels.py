@@ -80,13 +80,13 @@ class Axis:
         """
         axis = self.typed()
         order = None if self.declared else axis._order(others)
-        return axis if order is None else axis.reordered(np.array(order))
+        return axis if order is None else axis.reorder(np.array(order))
 
     @decision("label order")
     def _order(self, others: Sequence["Axis"]) -> list[int] | None:
         if others and times.turns_over(self.name, self.labels):
             # With no year to say otherwise, the first series shows the order.
-            series = combined(others)
+            series = combine_codes(others)
             if len(np.unique(self.codes[series == series[0]])) == len(self):
                 return None
         if self.labels.dtype.kind != "O":
@@ -96,14 +96,14 @@ class Axis:
         if keys is None:
             if not others or not times.is_time_name(self.name):
                 return None
-            return _changed(times.order_within(self.codes, combined(others), len(self)))
+            return _changed(times.order_within(self.codes, combine_codes(others), len(self)))
         numbered = [i for i, text in enumerate(texts) if not text.isalpha()]
         if (twins := pd.Index(keys[numbered]).duplicated(keep=False)).any():
             same = [texts[i] for i in numbered if keys[i] == keys[numbered][twins][0]]
             warn(f"{self.name} has both {same[0]!r} and {same[1]!r}; they are kept apart")
         return _changed(np.argsort(keys, kind="stable"))
 
-    def reordered(self, order: Indices) -> "Axis":
+    def reorder(self, order: Indices) -> "Axis":
         if np.array_equal(order, np.arange(len(self))):
             return self
         moved = np.full(len(self) + 1, EMPTY, self.codes.dtype)
@@ -113,7 +113,7 @@ class Axis:
     def among(self, kept: Mask) -> "Axis":
         """Keep these rows alone, without the labels that none of them has."""
         codes = self.codes[kept]
-        return Axis(self.name, codes, self.labels).reordered(np.unique(codes[codes != EMPTY]))
+        return Axis(self.name, codes, self.labels).reorder(np.unique(codes[codes != EMPTY]))
 
     def rows_with(self, wanted: Sequence[str]) -> Mask:
         return np.isin(self.codes, label_positions(self.name, self.labels, wanted))
@@ -171,10 +171,10 @@ def factorise(name: str, column: pl.Series, escaped: bool = False) -> Axis:
         return axis
     ranks = np.empty(len(labels) + 1, np.int64)
     ranks[codes] = keys
-    return replace(axis.reordered(np.argsort(ranks[:-1])), declared=True)
+    return replace(axis.reorder(np.argsort(ranks[:-1])), declared=True)
 
 
-def combined(axes: Sequence[Axis]) -> Indices:
+def combine_codes(axes: Sequence[Axis]) -> Indices:
     """Give each row a number that is the same only for rows with the same labels on these axes."""
     cells = np.zeros(len(axes[0].codes), np.int64)
     for axis in axes:
@@ -182,11 +182,11 @@ def combined(axes: Sequence[Axis]) -> Indices:
     return cells
 
 
-def joined_in_order(axes: Sequence[Axis]) -> Axis:
+def join_in_order(axes: Sequence[Axis]) -> Axis:
     """Join the axes. A year with its month or quarter goes by the calendar, whichever is first."""
-    axis = joined(axes)
+    axis = join_axes(axes)
     order = _calendar_order(axis, axes) if len(axes) == 2 else None
-    return axis if order is None else axis.reordered(np.array(order))
+    return axis if order is None else axis.reorder(np.array(order))
 
 
 @decision("calendar order")
@@ -202,7 +202,7 @@ def _changed(order: Indices) -> list[int] | None:
     return None if np.array_equal(order, np.arange(len(order))) else order.tolist()
 
 
-def joined(axes: Sequence[Axis]) -> Axis:
+def join_axes(axes: Sequence[Axis]) -> Axis:
     """Make one axis of the combinations that occur, in the order of the parts."""
     if len(axes) == 1:
         return axes[0]

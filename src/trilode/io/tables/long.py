@@ -11,7 +11,7 @@ import xarray as xr
 from trilode.io.read_plan import decision
 from trilode.io.tables.cells import ColumnType, read_cells
 from trilode.io.tables.keys import described_axis
-from trilode.io.tables.labels import EMPTY, Axis, joined, joined_in_order, warn_of_near_twins
+from trilode.io.tables.labels import EMPTY, Axis, join_axes, join_in_order, warn_of_near_twins
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import are_times
 from trilode.model.arrays import Array, Indices, group_means
@@ -95,7 +95,7 @@ def _axis(table: Table, group: list[int], keys: list[int]) -> Axis:
         warn_of_near_twins(axis.name, axis.labels)
         others = [table.axis(other) for other in keys if other != i]
         parts.append(axis.typed(exactly=True) if first else axis.in_order(others))
-    return joined(parts) if first else joined_in_order(parts)
+    return join_axes(parts) if first else join_in_order(parts)
 
 
 def _check_size(dims: list[str], shape: list[int], given: int) -> None:

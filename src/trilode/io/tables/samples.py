@@ -16,8 +16,8 @@ from trilode.io.tables.design import from_indicators
 from trilode.io.tables.labels import (
     EMPTY,
     Axis,
-    joined,
-    joined_in_order,
+    join_axes,
+    join_in_order,
     label_texts,
     warn_of_near_twins,
 )
@@ -209,9 +209,7 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions
         groups = [[usable[i] for i in group] for group in _axis_factors(usable)]
     others = [factor for group in groups[:-1] for factor in group]
     axes = [
-        joined_in_order(
-            [_labelled(f).in_order(others if group is groups[-1] else ()) for f in group]
-        )
+        join_in_order([_labelled(f).in_order(others if group is groups[-1] else ()) for f in group])
         for group in groups
     ]
     if not reading.axes:
@@ -219,7 +217,7 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions
             f"the axes are {listing([rows, *(a.name for a in axes)])}; "
             f"{option('axes')} can use {listing(names)}"
         )
-    slots = joined(axes)
+    slots = join_axes(axes)
     mixed = [f.name for f in factors if len(f) < len(f.codes) and f.values_along(slots) is None]
     return _arranged(data[:, kept] if not kept.all() else data, axes, mixed)
 

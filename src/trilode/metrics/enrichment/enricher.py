@@ -25,7 +25,7 @@ class Tested:
     counts: Indices
     p: Floats
 
-    def corrected(self, method: str) -> Floats:
+    def correct_p(self, method: str) -> Floats:
         if method == "fdr":
             return benjamini_hochberg(self.p)
         return np.minimum(self.p * len(self.p), 1) if method == "bonferroni" else self.p
@@ -92,7 +92,7 @@ class Enricher:
 
     def records(self, tested: Tested, most: int) -> list[dict[str, Any]]:
         """List the terms with the lowest p-values."""
-        bonferroni, fdr = tested.corrected("bonferroni"), tested.corrected("fdr")
+        bonferroni, fdr = tested.correct_p("bonferroni"), tested.correct_p("fdr")
         return [
             self._terms[tested.terms[i]]
             | {

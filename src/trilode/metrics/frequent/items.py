@@ -23,7 +23,7 @@ NO_ITEM = -1
 """This marks a missing cell. It is no value, so that gaps alone never make a pattern."""
 
 
-def packed(rows: Mask) -> Array:
+def pack_bits(rows: Mask) -> Array:
     """Pack the last axis as the bits of 64-bit words."""
     padded = np.zeros((*rows.shape[:-1], -(-rows.shape[-1] // 64) * 8), np.uint8)
     padded[..., : -(-rows.shape[-1] // 8)] = np.packbits(rows, axis=-1, bitorder="little")
@@ -105,7 +105,7 @@ class Items:
     def of_rows(self, rows: Indices | slice) -> Items:
         return replace(self, cells=self.cells[rows])
 
-    def renamed(self, names: list[tuple[str, str]]) -> Items:
+    def renumber_as(self, names: list[tuple[str, str]]) -> Items:
         """Renumber the items as in another table. A value that it lacks is no item."""
         titles = list(dict.fromkeys(column for column, _ in names))
         number, place = (

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from trilode.metrics.frequent import kernels
-from trilode.metrics.frequent.items import NO_ITEM, Items, packed
+from trilode.metrics.frequent.items import NO_ITEM, Items, pack_bits
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel
@@ -48,7 +48,7 @@ class Patterns:
 
     def within(self, labels: Indices, count: int) -> Indices:
         """Count as groups x patterns how many rows of each group a pattern has."""
-        groups = packed(labels == np.arange(count)[:, None])
+        groups = pack_bits(labels == np.arange(count)[:, None])
         return np.array([kernels.overlaps(self.rows, group) for group in groups])
 
 
@@ -71,7 +71,7 @@ def frequent_patterns(items: Items, least: int, most: int = MOST_PATTERNS) -> Pa
     bits = items.bits(kept)
     # The classes so far; at first only that of the empty itemset, which is no pattern.
     sets = np.empty((1 + max(most, len(kept)), bits.shape[1]), np.uint64)
-    sets[0] = packed(np.ones(n_rows, bool))
+    sets[0] = pack_bits(np.ones(n_rows, bool))
     hashes, supports, generators = np.empty(0, np.uint64), [np.empty(0, np.int64)], list[Indices]()
     level = _Level(np.empty((1, 0), np.int64), np.array([n_rows]), np.zeros(1, np.int64))
     grown: Indices | None = np.column_stack([0 * kept, np.arange(len(kept)), items.supports[kept]])

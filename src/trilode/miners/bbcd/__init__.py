@@ -182,7 +182,7 @@ class BBCDMethod(PredictingMethod):
         limits = Limits(self.n_groups, self.n_stages, self.n_clusters, self.contiguous)
         if self.strategy == "improved":
             return search.best_checkerboard(steps, limits, self.seed)
-        board = paper.agglomerated(steps, limits, self.cutoff, self.max_merges)
+        board = paper.agglomerate(steps, limits, self.cutoff, self.max_merges)
         if self.strategy == "paper":
             return board
-        return paper.merged_at_random(steps, len(board.trace) - 1, limits, self.seed)
+        return paper.merge_at_random(steps, len(board.trace) - 1, limits, self.seed)

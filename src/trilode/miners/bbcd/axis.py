@@ -36,7 +36,7 @@ class Axis:
         self._in_time, self._contiguous = in_time, contiguous and in_time
         self._seen: dict[bytes, Grouping] = {}
 
-    def regrouped(self, labels: Indices) -> Grouping:
+    def regroup(self, labels: Indices) -> Grouping:
         """Find groups at least as good as `labels`, in which -1 is an item with no group yet."""
         best = self._settled(self._swept(labels) if labels.min() < 0 else labels)
         while True:

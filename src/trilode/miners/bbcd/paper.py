@@ -21,7 +21,7 @@ MAX_COUNTS = 5 * 10**7
 """It keeps a count of every kind of step for each row or column."""
 
 
-def agglomerated(
+def agglomerate(
     steps: Steps, limits: Limits, cutoff: float, max_merges: int | None
 ) -> Checkerboard:
     """Merge the two most alike rows or columns until one of the four stop rules holds."""
@@ -52,7 +52,7 @@ def agglomerated(
     return board.result(stopped)
 
 
-def merged_at_random(steps: Steps, count: int, limits: Limits, seed: int) -> Checkerboard:
+def merge_at_random(steps: Steps, count: int, limits: Limits, seed: int) -> Checkerboard:
     """Make `count` merges, each of a random pair on a random axis."""
     rng, board = stream(seed, "random merges"), _Board(steps)
     while (over := limits.axes_over(board.counts)) or len(board.trace) <= count:

@@ -35,7 +35,7 @@ def best_checkerboard(steps: Steps, limits: Limits, seed: int) -> Checkerboard:
         # More series may show a checkerboard where fewer showed only stripes, or nothing.
         if not (best and best.groups.any() and best.stages.any()):
             tried += in_parallel(climber.climb, climber.starts(), "Searching")
-            tried.append(climber.jolted(max(tried, key=_score)))
+            tried.append(climber.jolt(max(tried, key=_score)))
         best = max(tried, key=_score)
         groups[rows] = best.groups
     assert best is not None
@@ -74,7 +74,7 @@ class _Climber:
                 starts.append(Checkerboard(split(tallies, starts[-1].groups), whole, -np.inf))
         return starts
 
-    def jolted(self, best: Checkerboard) -> Checkerboard:
+    def jolt(self, best: Checkerboard) -> Checkerboard:
         """Climb again with one group cut in two: a new group may pay only with a new stage."""
         while 1 < best.n_groups * best.n_stages <= _MOST_JOLTED_BLOCKS:
             tallies = self._steps.tallies(ROWS, best.stages).with_strength(best.strength)
@@ -110,10 +110,10 @@ class _Climber:
         groups, stages, strength = board.groups, board.stages, board.strength
         if groups.min() >= 0:  # series from beyond the sample are placed first
             tallies = self._steps.tallies(COLUMNS, groups).with_strength(strength)
-            stages = self._axis(COLUMNS, tallies, groups).regrouped(stages).labels
+            stages = self._axis(COLUMNS, tallies, groups).regroup(stages).labels
         tallies = self._steps.tallies(ROWS, stages)
         strength = _best_strength(tallies, groups, strength)
-        rows = self._axis(ROWS, tallies.with_strength(strength), stages).regrouped(groups)
+        rows = self._axis(ROWS, tallies.with_strength(strength), stages).regroup(groups)
         report_progress("Refining", 1, 1)
         return Checkerboard(
             rows.labels, stages, rows.score + score.log_prior(stages, True), strength

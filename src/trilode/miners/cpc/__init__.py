@@ -97,7 +97,7 @@ class CPCMethod(PredictingMethod):
             raise TrilodeError(
                 "these rows have other bins than the mined ones; give the table itself"
             )
-        items = Items.of(data).renamed(mined)
+        items = Items.of(data).renumber_as(mined)
         labels = VoteTable.from_json(solution.details["ballot"]).labels(items)
         return np.where(labels < len(solution), labels, -1)
 

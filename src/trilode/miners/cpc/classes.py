@@ -48,7 +48,7 @@ class Classes:
         sizes = self.sizes + 1
         return growths * weights[columns, :, None], np.log(sizes / sizes.sum(axis=1, keepdims=True))
 
-    def fitted(self, items: Items, rounds: int) -> Classes:
+    def refit(self, items: Items, rounds: int) -> Classes:
         """Run expectation-maximisation from here, until no set changes much."""
         classes, before = self, np.full(len(self.sizes), np.inf)
         for _ in range(rounds):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from trilode.metrics.frequent import kernels
-from trilode.metrics.frequent.items import NO_ITEM, Items, packed
+from trilode.metrics.frequent.items import NO_ITEM, Items, pack_bits
 from trilode.model.arrays import Array, Floats, Indices
 
 _PATTERNS, _LONGEST, _BEAM = 5, 4, 4
@@ -28,7 +28,7 @@ def reasons(items: Items, labels: Indices, cluster: int) -> list[dict[str, Any]]
         return []
     padded = np.array([[*own, *[NO_ITEM] * (_LONGEST - len(own))] for own in itemsets])
     rows = items.rows_of(padded)
-    shares = [kernels.overlaps(rows, packed(side)) / side.sum() for side in (inside, outside)]
+    shares = [kernels.overlaps(rows, pack_bits(side)) / side.sum() for side in (inside, outside)]
     return [
         {
             "text": " and ".join(_text(*items.names[item]) for item in own),

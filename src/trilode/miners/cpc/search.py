@@ -42,7 +42,7 @@ class Search:
         steps, seed_sets = started
         owners, votes = starts.votes_from(steps, min(seed_sets, key=steps.connection), normalise)
         intercepts = np.zeros(count)  # a row with no vote goes where most rows go
-        intercepts[np.bincount(steps.assigned(owners, votes, count)).argmax()] = 1e-12
+        intercepts[np.bincount(steps.assign_rows(owners, votes, count)).argmax()] = 1e-12
         voting = votes > 0 if votes.any() else votes == 0
         table = np.eye(count)[owners] * votes[:, None]
         return VoteTable(steps.patterns.generators[voting], table[voting], intercepts)
@@ -51,7 +51,7 @@ class Search:
         sample = self._sample(count)
         if not (best := self._best_classes(sample, count, n_starts, normalise)):
             return None
-        classes = best[0].fitted(self.items, _LAST_ROUNDS)
+        classes = best[0].refit(self.items, _LAST_ROUNDS)
         votes, intercepts = classes.votes(self.items)
         return VoteTable(np.arange(len(self.items))[:, None], votes[:, 0], intercepts[0])
 
@@ -110,7 +110,7 @@ class Search:
         )
         distinct = {renumbered(labels).tobytes(): labels for pair in each for labels in pair}
         classes = Classes.of(sample, np.array(list(distinct.values())), count)
-        classes = classes.fitted(sample, _FIRST_ROUNDS)
+        classes = classes.refit(sample, _FIRST_ROUNDS)
         labellings = scores(sample.cells, *classes.votes(sample)).argmax(axis=2).T
         fits = shares_and_fits(scores(sample.cells, *classes.votes(sample, 0)))[1].T.astype(float)
         filled = np.array([np.count_nonzero(np.bincount(labels)) for labels in labellings])

@@ -81,7 +81,7 @@ def _refined(steps: Steps, shared: Indices, normalise: bool) -> Indices:
     """More clusters with rows are better, and then a higher association. Repeats normalise."""
     count, best, merit = len(shared), np.empty(0, np.int64), (0, 0.0)
     for turn in range(1 + (_ROUNDS if steps.patterns.n_rows < _MANY_ROWS else _ROUNDS_OF_MANY)):
-        labels = steps.assigned(*steps.votes(shared, normalise or turn > 0), count)
+        labels = steps.assign_rows(*steps.votes(shared, normalise or turn > 0), count)
         shared = steps.patterns.within(labels, count)
         own = int(np.count_nonzero(np.bincount(labels))), steps.association(shared)
         if own <= (merit[0], merit[1] * STRICTLY):

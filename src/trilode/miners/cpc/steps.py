@@ -83,7 +83,7 @@ class Steps:
         shares[owners, self._everyone] = 0
         return owners, self.weights * (first - shares.max(axis=0)) / np.where(total > 0, total, 1)
 
-    def assigned(self, owners: Indices, votes: Floats, count: int) -> Indices:
+    def assign_rows(self, owners: Indices, votes: Floats, count: int) -> Indices:
         """A row with no vote goes where most rows go."""
         scores = np.zeros((count, self.patterns.n_rows))
         kernels.spread(*self._listed, votes, owners, scores)

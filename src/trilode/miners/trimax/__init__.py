@@ -10,6 +10,7 @@ from pydantic import Field
 
 from trilode.miners.cube import Cube
 from trilode.miners.method import USUAL_COUNT, Method
+from trilode.miners.trimax.steps import trim_box
 from trilode.model.cluster import Cluster
 from trilode.model.data import range_of
 from trilode.model.settings import Number
@@ -43,18 +44,18 @@ class TrimaxMethod(Method):
         delta = _DELTA_SHARE * float(msr(values[None])[0]) if self.delta is None else self.delta
         limits, masked, rng = range_of(values), values.copy(), stream(self.seed, "trimax")
         limit = delta + (1e-13 * max(map(abs, limits))) ** 2  # what rounding leaves of zero
-        trimmed = partial(steps.trimmed, delta=limit, threshold=self.threshold, least=least)
+        trim = partial(steps.trim_box, delta=limit, threshold=self.threshold, least=least)
         everything = tuple(map(np.arange, values.shape))
         clusters: list[Cluster] = []
         count = self.n_clusters or USUAL_COUNT
         for done in range(count):
             report_progress("Trimming", done, count)
-            box = trimmed(masked, everything)
+            box = trim(masked, everything)
             # The masked values may have let in cells that the true ones do not.
-            box = box and trimmed(values, box)
+            box = box and trim(values, box)
             if not box:
                 break
-            box = trimmed(values, steps.extended(values, box)) or box
+            box = trim(values, steps.extend_box(values, box)) or box
             cells = values[np.ix_(*box)]
             scores = {"msr": float(msr(cells[None])[0])}
             cluster = cube.cluster(box, scores=scores, details={"delta": delta})

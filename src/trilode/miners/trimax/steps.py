@@ -14,7 +14,7 @@ _WORK_PER_CALL = 10**8
 _OURS = (1, 2, 0)  # the genes go last, where the loops are long
 
 
-def trimmed(
+def trim_box(
     values: Floats, box: Box, delta: float, threshold: float, least: Sequence[int]
 ) -> Box | None:
     """Drop the box's worst indices until its residue is within `delta`, or give None."""
@@ -32,7 +32,7 @@ def trimmed(
     return tuple(np.sort(names[ours, : sizes[ours]]) for ours in np.argsort(_OURS))
 
 
-def extended(values: Floats, box: Box) -> Box:
+def extend_box(values: Floats, box: Box) -> Box:
     """Add every outside index whose slice fits as well as the box does."""
     while True:
         before = sum(map(len, box))

@@ -1,4 +1,4 @@
-"""From an entry of a study's `methods` to its methods, one for each swept point."""
+"""Expand an entry of a study's `methods` into one method for each swept point."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -13,7 +13,7 @@ from trilode.model.settings import AnyCase
 from trilode.studies.methods import functions, own
 from trilode.studies.methods.base import StudyMethod
 from trilode.studies.methods.programs import Program
-from trilode.studies.spec import Entry, labelled, with_paths
+from trilode.studies.spec import Entry, name_point, with_paths
 
 
 class MethodEntry(Entry):
@@ -49,7 +49,7 @@ def methods_of(entry: MethodEntry, folder: Path) -> list[StudyMethod]:
         settings = with_paths(entry.set | point, folder)
         if taken := settings.keys() & {"seed", "threads"}:
             raise SettingError(min(taken), "is set by the study, for all its methods")
-        label = labelled(entry.name or name, point)
+        label = name_point(entry.name or name, point)
         methods.append(make(label, settings, point, entry.version or version))
     return methods
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from trilode.generators.spec import Fields
 from trilode.studies.cases import Case
-from trilode.studies.spec import spelt
+from trilode.studies.spec import spell_value
 
 _FACTS = {
     "data_noise": "noise: share of cells that are missing, noisy or wrong",
@@ -50,7 +50,7 @@ def _independent(points: list[Fields]) -> list[str]:
     """List the keys that vary, and of those that vary together only the first."""
     keys: dict[tuple[int, ...], str] = {}
     for key in dict.fromkeys(key for point in points for key in point):
-        values = [spelt(point.get(key)) for point in points]
+        values = [spell_value(point.get(key)) for point in points]
         if len(set(values)) > 1:
             keys.setdefault(tuple(map(values.index, values)), key)
     return list(keys.values())
@@ -60,4 +60,4 @@ def _places(values: dict[str, Any]) -> dict[str, Any]:
     """Numbers stay numbers, unless some are not."""
     if all(isinstance(v, int | float) and not isinstance(v, bool) for v in values.values()):
         return values
-    return {name: spelt(value) for name, value in values.items()}
+    return {name: spell_value(value) for name, value in values.items()}

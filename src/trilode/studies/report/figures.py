@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from trilode.plots import style
-from trilode.studies.leaderboard import bounds, counted, intervals
+from trilode.studies.leaderboard import bounds, intervals, runs_that_count
 from trilode.studies.report.curves import Curve
 
 Marks = Mapping[str, Mapping[str, Any]]
@@ -56,7 +56,7 @@ def patterns(recovery: pd.DataFrame) -> Axes:
 
 
 def scores(curve: Curve, score: str, name: str, marks: Marks) -> Axes:
-    runs = counted(curve.runs, [score])
+    runs = runs_that_count(curve.runs, [score])
     ax = _lines(curve, intervals(runs, ["method", "x"], score), marks)
     ax.set_ylim(np.multiply((-0.03, 1.03), bounds(score)[1]).tolist())
     return style.finish(ax, curve.axis, name)
