@@ -1,7 +1,9 @@
 """What version 0.1.0 stored opens with the same values, scores and predictions."""
 
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -54,3 +56,21 @@ def test_a_study_continues_in_its_folder(tmp_path):
     assert {path: path.read_bytes() for path in saved} == saved
     for path in (study / "out/runs").glob("*.found.json"):
         assert trilode.read_solution(path).shape == (150, 20, 6)
+
+
+def test_every_name_and_parameter_of_its_reference_is_still_documented():
+    def names(page):
+        found = set()
+        for section in page.read_text("utf-8").split("\n### ")[1:]:
+            owner = section.partition("\n")[0]
+            found.add((owner,))
+            for name, parameters in re.findall(
+                r"(?m)^(?:- )?`([\w.]+)(?:\((.*?)\))?`(?::|$)", section
+            ):
+                found |= {(owner, name, one) for one in parameters.split(", ")}
+        return found
+
+    # Today's page is built from the code, as another test checks.
+    then, now = names(FOLDER / "api.md"), names(Path(__file__).parents[2] / "docs/api.md")
+    assert len(then) > 300
+    assert then - now == set()

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from trilode.miners.cube import Cube
 from trilode.miners.method import USUAL_COUNT, Method
-from trilode.miners.trimax.steps import trim_box
 from trilode.model.cluster import Cluster
 from trilode.model.data import range_of
 from trilode.model.settings import Number
