@@ -138,7 +138,9 @@ def test_they_show_in_the_app(tmp_path):
     assert any(column["label"] == "Peak" for table in tables for column in table.columns)
 
 
-def test_they_show_on_a_leaderboard(tmp_path):
+def test_they_show_on_a_leaderboard(tmp_path, monkeypatch, pytestconfig):
+    monkeypatch.syspath_prepend(pytestconfig.rootpath)  # The runs' processes import this file.
+
     def the_band(data):
         return [[range(10), range(6)]]
 
