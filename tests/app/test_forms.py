@@ -10,16 +10,16 @@ from trilode.app.forms.form import Form
 from trilode.app.forms.patterns import example, signed_example
 from trilode.app.forms.planted import PlantedForm
 from trilode.app.forms.schema import Schema
-from trilode.app.forms.text import as_toml, parsed, shown
-from trilode.app.workspace import Source, Workspace
+from trilode.app.forms.text import as_toml, parse_text, shown
+from trilode.app.workspace import ActiveData, Workspace
 from trilode.cli.options import parse_settings
 from trilode.generators.planted.spec import PlantedSpec
 from trilode.generators.presets import presets
-from trilode.generators.registry import KINDS, dataset_class
+from trilode.generators.registry import GENERATORS, dataset_class
 from trilode.generators.spec import Spec
 from trilode.generators.specs import resolve
-from trilode.io.reading import Reading
-from trilode.metrics.scoring import Scoring
+from trilode.io.reading import ReadOptions
+from trilode.metrics.settings import ScoreSettings
 from trilode.miners.registry import METHODS, method_class
 from trilode.model.pattern import Pattern
 
@@ -40,7 +40,7 @@ def form_of(model, workspace):
 
 
 @pytest.mark.filterwarnings("ignore::trilode.TrilodeWarning")
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", GENERATORS)
 def test_every_preset_passes_through_its_form_unchanged(kind, workspace):
     form = form_of(dataset_class(kind).spec_class, workspace)
     for name in (name for name, fields in presets().items() if fields["kind"] == kind):
@@ -60,7 +60,7 @@ def test_the_steps_leave_out_no_field_of_the_planted_spec(workspace):
     assert set(form_of(PlantedSpec, workspace).controls) == expected
 
 
-@pytest.mark.parametrize("model", [*map(method_class, METHODS), Scoring])
+@pytest.mark.parametrize("model", [*map(method_class, METHODS), ScoreSettings])
 def test_an_untouched_form_gives_the_defaults(model, workspace):
     form = form_of(model, workspace)
     assert set(form.controls) == set(model.model_fields)
@@ -80,7 +80,9 @@ def test_what_no_longer_applies_is_left_out(workspace):
 
 def test_the_opened_file_can_be_the_background(workspace, tmp_path):
     np.save(tmp_path / "mine.npy", values := np.random.default_rng(0).normal(size=(40, 30)))
-    workspace.use(Source.opened(tmp_path / "mine.npy", Reading.check({"axes": "column,row"}), None))
+    workspace.use(
+        ActiveData.opened(tmp_path / "mine.npy", ReadOptions.check({"axes": "column,row"}), None)
+    )
     form = form_of(PlantedSpec, workspace)
     form.fill({"shape": [9, 9, 9], "n_clusters": 1, "background": {"distribution": "data"}})
     made = trilode.generate(form.values())
@@ -115,12 +117,12 @@ def test_a_biomarker_table_can_be_left_out_or_set_up(workspace):
     ],
 )
 def test_typed_text(text, types, value):
-    assert parsed(text, types) == value
+    assert parse_text(text, types) == value
 
 
 @pytest.mark.parametrize("words", [["0", "1"], ["007", "true"], ["a, b", 'say "é"', "[x]"]])
 def test_words_come_back_as_they_were_shown(words):
-    assert parsed(shown(words), ["array"], of_words=True) == words
+    assert parse_text(shown(words), ["array"], of_words=True) == words
 
 
 @pytest.mark.parametrize("value", [1e-30, 1e22, [[1, 2], [3]], {"a b": 0.5}, 'a "b"\\', True])

@@ -58,7 +58,7 @@ def test_a_file_opens_in_its_shape(public_data, monkeypatch, arguments, shape):
     [
         ("geo/GSE99709_series_matrix.txt.gz", "RNA-seq series has an empty table"),
         ("other/IL2_Response_Tensor.npy", "4 axes"),
-        ("series/norway_fields_monthly.csv", r"--axes field,year\+month"),
+        ("series/norway_fields_monthly.csv", r"axes='field,year\+month"),
     ],
 )
 def test_a_file_that_needs_help_asks_for_it(public_data, name, message):

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 import trilode
@@ -18,7 +21,7 @@ def test_sweeps_multiply_and_a_list_of_tables_does_not():
         "demo shape=200x30x5 n_clusters=1",
         "demo shape=400x30x5 n_clusters=2",
     ]
-    names = [contender.name for contender in planned.contenders]
+    names = [method.name for method in planned.methods]
     assert names == ["trigen fitness=msl", "trigen fitness=lsl", "lode"]
     assert len({run.key for run in planned.runs}) == 6 * 3 * 2
     data, truth = planned.cases[-1].make(7, 1e9)
@@ -50,7 +53,7 @@ def test_paths_start_at_the_study_or_a_variable(tmp_path, monkeypatch):
     assert [case.name for case in planned.cases] == ["made", "spec"]
     given, generated = (case.make(1, 1e9)[0].to_numpy() for case in planned.cases)
     assert (given == generated).all()
-    assert len(planned.contenders) == len(built_in()["quick"]["methods"])
+    assert len(planned.methods) == len(built_in()["quick"]["methods"])
 
 
 @pytest.mark.parametrize(
@@ -95,3 +98,20 @@ def test_a_mistake_is_named_before_anything_runs(line, words, tmp_path):
     assert result.err.startswith(f"error: {study}: ")
     assert words in result.err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("file", ["metrics/agreement.py", "miners/closed.py", "generators/spec.py"])
+def test_an_edit_anywhere_in_trilode_changes_every_runs_key(file, tmp_path, monkeypatch):
+    ignore = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(Path(trilode.__file__).parent, tmp_path / "trilode", ignore=ignore)
+
+    def keys():
+        study = {"data": "demo", "methods": ["tricluster", lambda data: []], "seeds": 1}
+        return {run.key for run in plan(study, {}).runs}
+
+    before = keys()
+    monkeypatch.setattr("trilode.studies.plan.__file__", str(copy / "studies/plan.py"))
+    assert keys() == before
+    with (copy / file).open("a") as source:
+        source.write("# an edit\n")
+    assert keys().isdisjoint(before)

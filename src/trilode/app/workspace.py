@@ -17,35 +17,35 @@ from trilode.app.commands import Words
 from trilode.generators import specs
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields
-from trilode.io.gtric.read_truth import without_lost_rows
-from trilode.io.reading import Reading
-from trilode.io.sources import load, load_as_mined
-from trilode.metrics.scores import Scores
-from trilode.miners.registry import configured
+from trilode.io.reading import ReadOptions
+from trilode.miners.registry import configure
 from trilode.model.data import Layout
-from trilode.model.errors import SettingError, TrilodeError, note
+from trilode.model.errors import SettingError, TrilodeError, warn
 from trilode.model.solution import Solution
 from trilode.model.summary import describe
-from trilode.prepare.alignment import aligned
+from trilode.prepare.alignment import align_series
+from trilode.views.scores import Scores
+from trilode.workflow.loading import fit_truth, read, read_as_mined
+from trilode.workflow.mining import mine
 
 MAX_GENERATED_CELLS = 2 * 10**8
 TRUTH_COLUMN = "truth_column"
 
 
 @dataclass(frozen=True)
-class Source:
-    """The data in use: generated, with its `dataset`, or else read from `path`."""
+class ActiveData:
+    """The data in use was generated, with its `dataset`, or else read from `path`."""
 
     title: str
     data: xr.DataArray
     path: Path
     command: Words
-    reading: Reading = field(default_factory=lambda: Reading())
+    reading: ReadOptions = field(default_factory=lambda: ReadOptions())
     truth: Solution | None = None
     truth_path: Path | None = None
     dataset: Dataset | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
-    """How the file was read, as `trilode info` tells it."""
+    """This is how the file was read, as `trilode info` tells it."""
 
     @classmethod
     def generated(cls, fields: Fields, preset: str | None) -> Self:
@@ -65,12 +65,12 @@ class Source:
         )
 
     @classmethod
-    def opened(cls, path: Path, reading: Reading, truth_path: Path | None) -> Self:
-        data, truth = load(path, reading), None
+    def opened(cls, path: Path, reading: ReadOptions, truth_path: Path | None) -> Self:
+        data, truth = read(path, reading), None
         if truth_path:
             try:
-                truth = without_lost_rows(api.read_solution(truth_path), data.shape)
-                truth.check_fits(Layout.of(data), truth_path.name, path.name)
+                truth = api.read_solution(truth_path)
+                truth = fit_truth(truth, Layout.of(data), truth_path.name, path.name)
             except TrilodeError as error:
                 raise SettingError("truth", str(error)) from None
         command = commands.info(path, reading)
@@ -78,7 +78,7 @@ class Source:
 
     @property
     def origin(self) -> xr.DataArray | Path:
-        """What a solution's record of reading and preparing applies to."""
+        """Give what a solution's record of reading and preparing applies to."""
         return self.data if self.dataset else self.path
 
 
@@ -97,8 +97,8 @@ def _same_spec(one: Dataset, other: Dataset) -> bool:
 
 
 @dataclass(frozen=True)
-class Found:
-    """A solution, with the data as it was mined and its matches in the truth."""
+class ActiveSolution:
+    """This holds a solution, the data as it was mined, and its matches in the truth."""
 
     solution: Solution
     data: xr.DataArray
@@ -107,47 +107,46 @@ class Found:
     command: Words | None = None
 
     @classmethod
-    def mined(cls, source: Source, name: str, settings: Mapping[str, Any]) -> Self:
-        method = configured(name, settings)
-        data = source.data
-        if method.reads_categories:
-            data = load(source.origin, source.reading.model_copy(update={"categories": True}))
-        solution = method.mine(data, name)
+    def mined(cls, source: ActiveData, name: str, settings: Mapping[str, Any]) -> Self:
+        method = configure(name, settings)
+        if method.reads_categories:  # It takes the table as it stands, and so reads it anew.
+            solution, data = mine(source.origin, name, {**source.reading.given(), **settings})
+        else:
+            solution, data = mine(source.data, name, settings)
         changed = method.model_dump(mode="json", exclude_defaults=True)
         return cls(
             solution,
-            aligned(data) if solution.data_record.get("aligned") else data,
+            align_series(data) if method.aligns else data,
             _matches(solution, source),
             Path(commands.FOUND_FILE),
             commands.mine(source.path, source.reading, name, changed),
         )
 
     @classmethod
-    def opened(cls, source: Source, path: Path) -> Self:
+    def opened(cls, source: ActiveData, path: Path) -> Self:
         solution = api.read_solution(path)
-        data = load_as_mined(source.origin, source.reading, solution)
-        solution.check_fits(Layout.of(data), path.name, "the data")
+        data = read_as_mined(source.origin, source.reading, solution, path.name)
         return cls(solution, data, _matches(solution, source), path)
 
-    def against(self, source: Source) -> Self:
-        """The same solution, for the same data with another truth."""
+    def against(self, source: ActiveData) -> Self:
+        """Match the same solution with the same data's new truth."""
         return replace(self, matches=_matches(self.solution, source))
 
 
-def _matches(solution: Solution, source: Source) -> Scores | None:
+def _matches(solution: Solution, source: ActiveData) -> Scores | None:
     try:
         return None if source.truth is None else api.evaluate(solution, truth=source.truth)
     except TrilodeError as error:  # the solution is still worth seeing
-        note(str(error))
+        warn(str(error))
         return None
 
 
 @dataclass(frozen=True)
-class Judging:
-    """How to score: what `evaluate` and `report` are given."""
+class ScoreRequest:
+    """This holds what `evaluate` and `report` are given."""
 
-    source: Source
-    found: Found | None
+    source: ActiveData
+    found: ActiveSolution | None
     go_files: Mapping[str, Path] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
 
@@ -179,7 +178,8 @@ class Judging:
         return matched and TRUTH_COLUMN not in self.settings
 
     def scores(self) -> Scores:
-        return api.evaluate(self.solution, data=self.source.origin, **self.options)
+        scores: Scores = api.evaluate(self.solution, data=self.source.origin, **self.options)
+        return scores
 
 
 class Workspace:
@@ -188,25 +188,25 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.uploads = folder / "uploads"
-        self.judging: Judging | None = None
+        self.request: ScoreRequest | None = None
         self.scores: Scores | None = None
-        self.opened: Source | None = None
-        """The last file that was read, which a generator can take as its background."""
+        self.opened: ActiveData | None = None
+        """This is the last file that was read, which a generator can take as its background."""
 
     @property
-    def source(self) -> Source | None:
-        return self.judging.source if self.judging else None
+    def source(self) -> ActiveData | None:
+        return self.request.source if self.request else None
 
     @property
-    def found(self) -> Found | None:
-        return self.judging.found if self.judging else None
+    def found(self) -> ActiveSolution | None:
+        return self.request.found if self.request else None
 
     @property
     def has_clusters(self) -> bool:
         return bool(self.source and (self.found or self.source.truth is not None))
 
-    def use(self, source: Source, found: Found | None = None) -> None:
-        self.judging, self.scores = Judging(source, found), None
+    def use(self, source: ActiveData, found: ActiveSolution | None = None) -> None:
+        self.request, self.scores = ScoreRequest(source, found), None
         if source.dataset is None:
             self.opened = source
 

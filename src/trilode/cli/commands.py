@@ -7,12 +7,12 @@ import typer
 
 import trilode
 from trilode.cli.options import (
-    Annotations,
+    AnnotationsOption,
     Force,
     Json,
-    Ontology,
-    Seed,
-    Settings,
+    OntologyOption,
+    SeedOption,
+    SetOption,
     Threads,
     Truth,
     TruthColumn,
@@ -20,7 +20,7 @@ from trilode.cli.options import (
     reads_data,
     side_files,
 )
-from trilode.cli.progress import say
+from trilode.cli.progress import echo
 
 app = typer.Typer(
     help="Plant known patterns in data, mine them, and score the result.",
@@ -56,23 +56,24 @@ def demo(
         Path | None,
         typer.Option("-o", "--out", metavar="DIR", help="Keep the files, with a report."),
     ] = None,
-    seed: Seed = 1,
+    seed: SeedOption = 1,
     force: Force = False,
 ) -> None:
     """Generate, mine and score, and show planted against found."""
     from trilode.cli import tables
     from trilode.io.outputs import check_free
+    from trilode.tasks import task_of
+    from trilode.views.terminal import matches
 
     dataset = trilode.generate("demo", seed=seed)
     if out:
         check_free([out / "found.json", out / "report.html"], force=force)
         dataset.write(out, force=force)
-    say(f"Planted {dataset.spec.description}. Mining...")
+    echo(f"Planted {dataset.spec.description}. Mining...")
     found = trilode.mine(dataset.data)
     scores = trilode.evaluate(found, truth=dataset.truth)
-    tables.show_matches(scores)
-    headline = ("recovery", "relevance", "clustering_error")
-    print("\n" + ", ".join(f"{name} {scores.summary[name] or 0:.3f}" for name in headline))
+    headline = (f"{key} {scores.summary[key] or 0:.3f}" for key in task_of(scores.kind).headline)
+    tables.show([*matches(scores), ", ".join(headline)])
     if out:
         trilode.write(found, out / "found.json", force=force)
         report = trilode.report(found, dataset, out / "report.html", truth=dataset, force=force)
@@ -84,11 +85,11 @@ def demo(
 def generate(
     source: Annotated[str, typer.Argument(metavar="PRESET|SPEC.toml|CONFIG.xml")],
     out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The folder to write.")],
-    seed: Seed = None,
+    seed: SeedOption = None,
     format: Annotated[
         str, typer.Option(metavar="NAME", help="zarr, gtric, csv, parquet, npy or netcdf.")
     ] = "zarr",
-    settings: Settings = None,
+    settings: SetOption = None,
     clean: Annotated[
         bool, typer.Option("--clean", help="Also write the clean values and the defects.")
     ] = False,
@@ -107,7 +108,7 @@ def generate(
     check_apart([out / SPEC_FILE], [source] if Path(source).suffix else [])
     with trilode.running(threads=threads):
         paths = made.write(out, format.lower(), clean=clean, client=scheduler, force=force)
-    say(f"Planted {made}, with seed {made.seed}.")
+    echo(f"Planted {made}, with seed {made.seed}.")
     print(*paths, sep="\n")
 
 
@@ -117,8 +118,8 @@ def mine(
     data: Data,
     out: Annotated[Path, typer.Option("-o", "--out", metavar="FOUND.json", help="The solution.")],
     method: Annotated[str, typer.Option(metavar="NAME", help="See `trilode methods`.")] = "lode",
-    settings: Settings = None,
-    seed: Seed = None,
+    settings: SetOption = None,
+    seed: SeedOption = None,
     threads: Threads = None,
     force: Force = False,
     *,
@@ -126,21 +127,22 @@ def mine(
 ) -> None:
     """Find clusters in data."""
     from trilode.cli import tables
-    from trilode.io.formats import SOLUTION_ENDINGS, check_ending
+    from trilode.io.formats import check_ending, solution_endings
     from trilode.io.outputs import check_free
-    from trilode.miners.registry import configured
     from trilode.model.details import count_in_words
+    from trilode.tasks import task_of
+    from trilode.workflow.mining import configure
 
     # Everything that can be refused is refused before the slow steps.
-    chosen = parse_settings(settings, seed)
-    inputs = [data, *side_files(reading), *configured(method, chosen).inputs]
-    check_ending(out, SOLUTION_ENDINGS)
+    chosen = reading | parse_settings(settings, seed)
+    inputs = [data, *side_files(chosen), *map(chosen.get, configure(method, chosen)[0].inputs)]
+    check_ending(out, solution_endings())
     check_free([out], force=force, inputs=inputs)
     with trilode.running(threads=threads):
-        found = trilode.mine(data, method, **(reading | chosen))
+        found = trilode.mine(data, method, **chosen)
     trilode.write(found, out, force=force)
-    tables.show_found(found)
-    say(f"Found {count_in_words(found.clusters)}, and wrote {out}.")
+    tables.show(task_of(found.kind).show_found(found))
+    echo(f"Found {count_in_words(found.clusters)}, and wrote {out}.")
 
 
 @app.command()
@@ -152,13 +154,13 @@ def evaluate(
     ] = None,
     truth: Truth = None,
     truth_column: TruthColumn = None,
-    ontology: Ontology = None,
-    annotations: Annotations = None,
+    ontology: OntologyOption = None,
+    annotations: AnnotationsOption = None,
     out: Annotated[
         Path | None, typer.Option("-o", "--out", metavar="DIR", help="Save the tables as CSV.")
     ] = None,
-    settings: Settings = None,
-    seed: Seed = None,
+    settings: SetOption = None,
+    seed: SeedOption = None,
     as_json: Json = False,
     threads: Threads = None,
     force: Force = False,
@@ -167,16 +169,14 @@ def evaluate(
 ) -> None:
     """Score solutions or feature selections, and compare them."""
     from trilode.cli import tables
-    from trilode.io.formats import is_solution_file
     from trilode.io.outputs import check_free
-    from trilode.metrics.scores import FILES
+    from trilode.tasks import task_of
+    from trilode.views.scores import FILES
+    from trilode.workflow.loading import recorded_inputs
 
     if out:
-        from trilode.io.sources import recorded_files
-
         inputs = [*solutions, data, truth, ontology, annotations, *side_files(reading)]
-        for path in filter(is_solution_file, solutions if data else ()):
-            inputs += recorded_files(data, trilode.read_solution(path).data_record).values()
+        inputs += recorded_inputs(solutions, data) if data else ()
         check_free([out / name for name in FILES], force=force, inputs=inputs)
     given: dict[str, Any] = {
         "data": data,
@@ -190,11 +190,11 @@ def evaluate(
     result = compared if len(solutions) > 1 else compared.scores[str(solutions[0])]
     if out:
         result.write(out, force=force)
-        say(f"The tables are in {out}.")
+        echo(f"The tables are in {out}.")
     if as_json:
         _print_json(result.to_dict())
     else:
-        tables.show_comparison(compared)
+        tables.show(task_of(compared.scores[str(solutions[0])].kind).show_scores(compared))
 
 
 @app.command()
@@ -202,8 +202,8 @@ def evaluate(
 def info(data: Data, as_json: Json = False, *, reading: Any) -> None:
     """Show the shape, axes, kind of values and share missing."""
     from trilode.cli import tables
-    from trilode.io.reading import listing
     from trilode.model.data import shape_text
+    from trilode.model.names import listing
     from trilode.model.summary import describe
 
     facts = describe(trilode.read(data, **reading))
@@ -216,7 +216,7 @@ def info(data: Data, as_json: Json = False, *, reading: Any) -> None:
         for name, first in facts.pop("labels").items()
     }
     rows = ([k, listing(v, 8) if isinstance(v, list) else v] for k, v in (facts | labels).items())
-    tables.show(["file", str(data)], rows)
+    tables.show_rows(["file", str(data)], rows)
 
 
 @app.command()
@@ -264,7 +264,7 @@ def presets(name: Name = None) -> None:
         print(to_toml(fields), end="")
     else:
         rows = ([name, fields["description"]] for name, fields in presets().items())
-        tables.show(["preset", "what it is"], rows)
+        tables.show_rows(["preset", "what it is"], rows)
 
 
 @app.command()
@@ -276,10 +276,10 @@ def methods(name: Name = None) -> None:
     if name:
         fields = method_class(name).model_fields.items()
         rows = ([key, field.default, field.description] for key, field in fields)
-        tables.show(["setting", "default", "meaning"], rows)
+        tables.show_rows(["setting", "default", "meaning"], rows)
     else:
         summaries = ([name, (method_class(name).__doc__ or "").split("\n")[0]] for name in METHODS)
-        tables.show(["method", "what it finds"], summaries)
+        tables.show_rows(["method", "what it finds"], summaries)
 
 
 def _print_json(document: Any) -> None:

@@ -9,30 +9,31 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from trilode.model.errors import TrilodeWarning
+from trilode.model.names import printable
 from trilode.runtime.threads import running
 
 _QUIET_SECONDS = 1.0  # a quick command shows no progress
 _CLEAR_LINE = "\r\x1b[K"
 
 
-def say(message: str) -> None:
+def echo(message: str) -> None:
     # A message can quote a file, whose control characters must not reach the terminal.
-    message = "".join(c if c.isprintable() or c == "\n" else " " for c in message)
+    message = "\n".join(map(printable, message.split("\n")))
     print(_CLEAR_LINE * sys.stderr.isatty() + message, file=sys.stderr)
 
 
 @contextmanager
 def remarks_shown() -> Iterator[None]:
     """Show each warning and log message once, as a note."""
-    note = functools.cache(lambda message: say(f"note: {message}"))
+    show = functools.cache(lambda message: echo(f"note: {message}"))
     log, handler = logging.getLogger("trilode"), logging.Handler()
-    handler.emit = lambda record: note(record.getMessage())  # type: ignore[method-assign]
+    handler.emit = lambda record: show(record.getMessage())  # type: ignore[method-assign]
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", TrilodeWarning)
-            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            warnings.showwarning = lambda message, *_, **__: show(str(message))
             yield
     finally:
         log.removeHandler(handler)
@@ -41,7 +42,7 @@ def remarks_shown() -> Iterator[None]:
 
 @contextmanager
 def progress_display() -> Iterator[None]:
-    """On a terminal, one line that names the running step and disappears with it."""
+    """Show on a terminal one line that names the running step and disappears with it."""
     next_update = time.monotonic() + _QUIET_SECONDS
 
     def show(task: str, done: int, total: int) -> None:

@@ -16,31 +16,36 @@ import numpy as np
 
 from trilode._version import __version__
 from trilode.generators.spec import Fields, Spec
-from trilode.io import formats
-from trilode.io.files import expanded
+from trilode.io import formats, solution_files
+from trilode.io.files import expand_home
+from trilode.io.formats import write_data
 from trilode.io.outputs import staging
 from trilode.io.reading import SIDE_FILES
 from trilode.model.blocks import Blocks
-from trilode.model.errors import TrilodeError, note, suggest
+from trilode.model.errors import TrilodeError, option, suggest, warn
 from trilode.model.solution import Solution
-from trilode.runtime.cluster import connected
+from trilode.runtime.dask_client import connect
 
 if TYPE_CHECKING:
     import xarray as xr
 
 TRUTH_FILE, SPEC_FILE = "truth.json", "spec.toml"
 VERSIONS = {"trilode": __version__, "numpy": np.__version__}
-"""What the values of a seed depend on."""
+"""The values of a seed depend on these versions."""
 
 
 class Dataset(ABC):
-    """`data`, its `truth`, and the `spec`, which holds the seed. Each kind adds its own views.
+    """A data set has `data`, its `truth`, and the `spec` with the seed.
+
+    Each kind adds its own views.
 
     Making one only checks the spec. The rest is built when first used, and `write` builds the
     values block by block.
     """
 
     spec_class: ClassVar[type[Spec]]
+    task: ClassVar[str] = "patterns"
+    """Its truth is a solution of this kind."""
     formats: ClassVar[Sequence[str]] = tuple(formats.ENDINGS)
 
     def __init__(self, fields: Fields) -> None:
@@ -50,10 +55,10 @@ class Dataset(ABC):
 
     @abstractmethod
     def __str__(self) -> str:
-        """What was planted in what."""
+        """Say what was planted in what."""
 
     def preview(self) -> str:
-        """What the spec asks for, said without planting it."""
+        """Say what the spec asks for, without planting it."""
         return str(self)
 
     def __repr__(self) -> str:
@@ -62,19 +67,19 @@ class Dataset(ABC):
     @property
     @abstractmethod
     def truth(self) -> Solution:
-        """The planted clusters."""
+        """Give the planted clusters."""
 
     @abstractmethod
     def blocks(self) -> Blocks:
-        """The values, block by block."""
+        """Give the values, block by block."""
 
     @cached_property
     def data(self) -> xr.DataArray:
-        """The values, in memory."""
+        """Give the values, in memory."""
         return self.blocks().load()
 
     def to_dask(self) -> xr.DataArray:
-        """The data, backed by a Dask array whose chunks are built when they are computed."""
+        """Give the data, backed by a Dask array whose chunks are built when they are computed."""
         from trilode.generators.distributed import as_dask
 
         return as_dask(self.blocks(), pickle.dumps(self))
@@ -96,9 +101,11 @@ class Dataset(ABC):
         """
         if format not in self.formats:
             raise TrilodeError(f"unknown format {format!r}; {suggest(format, self.formats)}")
-        if clean and self.spec.kind != "planted":
-            raise TrilodeError(f"--clean is for planted data, and this is {self.spec.kind}")
-        folder = expanded(folder)
+        if clean and not hasattr(type(self), "clean"):
+            raise TrilodeError(
+                f"{option('clean')} is for planted data, and this is {self.spec.kind}"
+            )
+        folder = expand_home(folder)
         # The spec comes last, so it marks a finished folder.
         names = [*self._file_names(format, clean), TRUTH_FILE, SPEC_FILE]
         background = self.spec.to_fields().get("background", {})
@@ -108,16 +115,20 @@ class Dataset(ABC):
             self._built_by(client) as data,
         ):
             truth, spec = self._write_values([scratch / name for name in names[:-2]], format, data)
-            formats.write_solution(scratch / TRUTH_FILE, truth)
+            solution_files.write_solution(scratch / TRUTH_FILE, truth)
             text = to_toml(spec.to_fields() | {"versions": VERSIONS})
             (scratch / SPEC_FILE).write_text(text, encoding="utf-8", newline="\n")
             stale = _left_by_another_spec(folder, names, text)
         if stale:
-            note(f"{', '.join(stale)} in {folder} came from another spec than the new {TRUTH_FILE}")
+            warn(f"{', '.join(stale)} in {folder} came from another spec than the new {TRUTH_FILE}")
         return [folder / name for name in names]
 
+    if TYPE_CHECKING:
+        # The spec decides the subclass, so a type checker cannot know which views there are.
+        def __getattr__(self, name: str) -> Any: ...
+
     def __getstate__(self) -> dict[str, Any]:
-        """Without what has been built, which the seed builds again."""
+        """Leave out of a pickle what has been built, which the seed builds again."""
         built = {
             name
             for name in vars(self)
@@ -132,7 +143,7 @@ class Dataset(ABC):
             return
         from trilode.generators.distributed import RemoteBlocks
 
-        with connected(client) as cluster:
+        with connect(client) as cluster:
             own = self.blocks()
             yield RemoteBlocks(own.layout, own.read, cluster, pickle.dumps(self))
 
@@ -141,12 +152,12 @@ class Dataset(ABC):
 
     def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
         """Write the files of `_file_names`, and give the truth and the spec that go with them."""
-        formats.write_data(paths[0], data)
+        write_data(paths[0], data)
         return self.truth, self.spec
 
 
-def unwrapped(data: Any) -> Any:
-    """The values of a generated data set; any other source as it is."""
+def data_of(data: Any) -> Any:
+    """Give the values of a generated data set, and any other source as it is."""
     return data.data if isinstance(data, Dataset) else data
 
 
@@ -157,7 +168,7 @@ def to_toml(fields: Fields) -> str:
 
 
 def _left_by_another_spec(folder: Path, names: list[str], spec_text: str) -> list[str]:
-    """Data files that are not being replaced, although their truth is."""
+    """Find data files that are not being replaced, although their truth is."""
     old = folder / SPEC_FILE
     if not old.is_file() or old.read_bytes() == spec_text.encode():
         return []

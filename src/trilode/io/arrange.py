@@ -6,13 +6,15 @@ import math
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import Reading, axis_groups, listing, position
+from trilode.io.reading import ReadOptions, axis_groups
+from trilode.model.cell_source import is_in_memory
 from trilode.model.coerce import as_data
 from trilode.model.data import Layout, check_cells, shape_text
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, log_info, option
+from trilode.model.names import listing, position
 
 
-def arranged(data: xr.DataArray, reading: Reading) -> xr.DataArray:
+def arrange(data: xr.DataArray, reading: ReadOptions) -> xr.DataArray:
     """`data` may be lazy and have any number of axes; only what is selected gets loaded."""
     if reading.select:
         data = _selected(data, reading)
@@ -21,7 +23,7 @@ def arranged(data: xr.DataArray, reading: Reading) -> xr.DataArray:
         and not reading.axes
         and (flat := [d for d, n in data.sizes.items() if n == 1])
     ):
-        tell(f"dropped the axes of length one: {listing(flat[: data.ndim - 3])}")
+        log_info(f"dropped the axes of length one: {listing(flat[: data.ndim - 3])}")
         data = data.squeeze(flat[: data.ndim - 3], drop=True)
     dims = [str(dim) for dim in data.dims]
     groups = [[dims[i] for i in group] for group in axis_groups(reading.axes, dims, "axis")]
@@ -30,10 +32,11 @@ def arranged(data: xr.DataArray, reading: Reading) -> xr.DataArray:
         fold = ",".join([*dims[:2], "+".join(dims[2:])] if len(dims) > 3 else dims)
         raise TrilodeError(
             f"it has {len(dims)} axes ({listing(dims)}: {shape_text(data.shape)}); keep one label "
-            f"with --select {(left or dims)[-1]}=LABEL, name or fold them all as in --axes {fold}, "
-            "or name fewer and add --average"
+            f"with {option('select', ((left or dims)[-1], 'LABEL'))}, name or fold them all as in "
+            f"{option('axes', fold)}, "
+            f"or name fewer and add {option('average', True)}"
         )
-    if not (data.variable._in_memory and data.dtype == np.float64):
+    if not (data.dtype == np.float64 and is_in_memory(data)):
         check_cells(data.shape, data.dtype.itemsize if Layout.of(data).symbolic else 8)
     if left:
         if Layout.of(data).symbolic or data.dtype.kind not in "biuf":
@@ -42,7 +45,7 @@ def arranged(data: xr.DataArray, reading: Reading) -> xr.DataArray:
     return as_data(_folded(data, groups) if groups else data)
 
 
-def _selected(data: xr.DataArray, reading: Reading) -> xr.DataArray:
+def _selected(data: xr.DataArray, reading: ReadOptions) -> xr.DataArray:
     from trilode.io.tables.labels import label_positions
 
     for name, wanted in reading.select.items():

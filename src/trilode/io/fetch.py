@@ -1,18 +1,17 @@
 """Download GEO records and Gene Ontology files into a cache. Nothing else uses the network."""
 
-import logging
 import os
 import re
 import time
 from http import HTTPStatus
 from pathlib import Path
 
-import pooch
+import platformdirs
 import requests
 
-from trilode.io.files import about, is_whole_gzip, read_bytes
+from trilode.io.files import is_whole_gzip, read_bytes
 from trilode.io.outputs import staged_file
-from trilode.model.errors import TrilodeError, note, suggest, tell
+from trilode.model.errors import TrilodeError, about, log_info, option, suggest, warn
 
 _GEO = "ftp.ncbi.nlm.nih.gov/geo"
 _GEO_RECORD = "www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={}&form=text&view=full"
@@ -20,7 +19,7 @@ _GO = "current.geneontology.org"
 _PLATFORM = re.compile(r"GPL[1-9]\d{0,8}", re.ASCII)
 _TIMEOUT = 60
 _PAUSES = (0.5, 2.0, 5.0)
-"""The seconds to wait before each further try."""
+"""So many seconds pass before each further try."""
 ORGANISMS = {
     "arabidopsis": "ARATH-mod",
     "ecoli": "ECOLI-mod",
@@ -36,15 +35,15 @@ ORGANISMS = {
 
 
 class _DownloadError(Exception):
-    """A fault of the server or the connection, and not of the file in the cache."""
+    """The fault lies with the server or the connection, and not with the file in the cache."""
 
 
 class _PassingError(_DownloadError):
-    """A fault that another try may not meet."""
+    """Another try may not meet this fault."""
 
 
 def fetch(name: str, *, force: bool = False) -> list[Path]:
-    """The files, the data first. `force` downloads again what the cache holds."""
+    """Fetch the files, and list the data first. `force` downloads again what the cache holds."""
     name = name.strip()
     try:
         if re.fullmatch(r"GSE[1-9]\d{0,8}", name, re.ASCII | re.IGNORECASE):
@@ -57,10 +56,10 @@ def fetch(name: str, *, force: bool = False) -> list[Path]:
 
 
 def address(name: str) -> tuple[str, str]:
-    """Where a single file lies, without the scheme; and its name in the cache."""
+    """Give a single file's address without the scheme, and its name in the cache."""
     upper = name.upper()
     if match := re.fullmatch(r"(GDS[1-9]\d{0,8})(_FULL)?", upper, re.ASCII):
-        file = f"{match[1]}{'_full' * bool(match[2])}.soft.gz"
+        file = f"{match[1]}{'_full' if match[2] else ''}.soft.gz"
         return f"{_folder('datasets', match[1])}/soft/{file}", file
     if _PLATFORM.fullmatch(upper):
         return _GEO_RECORD.format(upper), f"{upper}.soft"
@@ -80,7 +79,7 @@ def _folder(kind: str, accession: str) -> str:
 
 
 def _series(accession: str, force: bool) -> list[Path]:
-    """A matrix for each of the series' platforms, and then those platforms."""
+    """Fetch a matrix for each of the series' platforms, and then those platforms."""
     from trilode.io.geo.read import platforms_of
     from trilode.io.geo.soft import Soft
 
@@ -99,7 +98,7 @@ def _series(accession: str, force: bool) -> list[Path]:
         try:
             files.append(_platform(name, force))
         except _DownloadError as error:
-            note(f"the probes will have no gene names until {name} is fetched too: {error}")
+            warn(f"the probes will have no gene names until {name} is fetched too: {error}")
     return files
 
 
@@ -117,12 +116,14 @@ def _platform(accession: str, force: bool) -> Path:
         except _DownloadError as second:
             raise _DownloadError(
                 f"{first}. {second}. You can also save its table from GEO's page in a browser, "
-                "and give that as --platform"
+                f"and give that as {option('platform')}"
             ) from None
 
 
 def _cache() -> Path:
-    return Path(os.environ.get("TRILODE_CACHE") or pooch.os_cache("trilode")).expanduser()
+    return Path(
+        os.environ.get("TRILODE_CACHE") or platformdirs.user_cache_dir("trilode")
+    ).expanduser()
 
 
 def _download(place: str, name: str, force: bool) -> Path:
@@ -130,22 +131,23 @@ def _download(place: str, name: str, force: bool) -> Path:
     if not force and _is_whole(target):
         return target
     url = f"{os.environ.get('TRILODE_MIRROR', '').rstrip('/') or 'https:/'}/{place}"
-    tell(f"downloading {url}")
+    log_info(f"downloading {url}")
     for pause in _PAUSES:
         try:
             return _download_once(url, target)
         except _PassingError as error:
-            tell(f"{str(error).rpartition(';')[0]}; trying again")
+            log_info(f"{str(error).rpartition(';')[0]}; trying again")
             time.sleep(pause)
     return _download_once(url, target)
 
 
 def _download_once(url: str, target: Path) -> Path:
-    pooch.get_logger().setLevel(logging.WARNING)
     with staged_file(target, force=True) as scratch:
         try:
-            downloader = pooch.HTTPDownloader(timeout=_TIMEOUT)
-            pooch.retrieve(url, None, scratch.name, scratch.parent, downloader=downloader)
+            with requests.get(url, stream=True, timeout=_TIMEOUT) as answer:
+                answer.raise_for_status()
+                with scratch.open("wb") as file:
+                    file.writelines(answer.iter_content(2**16))
         except requests.RequestException as error:
             raise _explained(error, url) from None
         if not _is_its_kind(scratch):

@@ -11,50 +11,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from trilode.model.errors import TooLargeError, TrilodeError, tell
+from trilode.io.read_plan import decision
+from trilode.model.errors import TrilodeError, log_info, refusing_damage
 
 MAX_BYTES = 8 * 10**9
 MAX_PACKING = 300
 MAX_SWOLLEN_BYTES = 2**28
 """Up to this size, a file may unpack to more than `MAX_PACKING` times its own."""
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""The encodings of text that spreadsheets save. The first that fits a file is taken."""
+"""Spreadsheets save text in these encodings. The first that fits a file is taken."""
 _MEDIA = {"image": "a picture", "audio": "a recording", "video": "a video", "font": "a font"}
 
 
-@contextmanager
-def about(path: Path | str) -> Iterator[None]:
-    """Put the file's name before the message of any mistake found inside this block."""
-    try:
-        yield
-    except TrilodeError as error:
-        # One reader may call another on the same file.
-        kind = TooLargeError if isinstance(error, TooLargeError) else TrilodeError
-        raise kind(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
-    except FileNotFoundError as error:
-        raise TrilodeError(f"{error.filename or path}: no such file or folder") from None
-    except OSError as error:
-        raise TrilodeError(f"{path}: {error.strerror or error}") from None
-
-
-@contextmanager
-def refusing_damage(what: str) -> Iterator[None]:
-    """Around a library that decodes a binary format, and fails on damage in any number of ways."""
-    try:
-        yield
-    except (TrilodeError, MemoryError, PermissionError, Warning):
-        raise
-    except Exception as error:
-        raise TrilodeError(f"this is not a whole {what} ({error!s:.200})") from None
-
-
-def expanded(path: str | os.PathLike[str]) -> Path:
-    """With its home folder written out. Unlike pathlib, this takes "~old.csv" for a file's name."""
+def expand_home(path: str | os.PathLike[str]) -> Path:
+    """Write out the home folder. Unlike pathlib, this takes "~old.csv" for a file's name."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def ending_of(path: Path) -> str:
-    """In lower case, and without a last .gz."""
+    """Give the file's ending in lower case, and without a last .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -81,7 +56,7 @@ def read_bytes(path: Path) -> bytes:
         advice = "" if kind else "; if it is meant to be, save it as UTF-8"
         raise TrilodeError(f"this is {kind or 'a binary file'}, not text{advice}")
     if encoding == "cp1252":
-        tell(f"{path.name} is not UTF-8, so it is read as Windows-1252")
+        log_info(f"{path.name} is not UTF-8, so it is read as Windows-1252")
     return content if b"\n" in content else content.replace(b"\r", b"\n")
 
 
@@ -90,20 +65,25 @@ def as_utf8(content: bytes) -> tuple[bytes, str | None]:
 
     Content that no encoding fits stays as it is, and its reader names the faulty line.
     """
+    encoding = _encoding(content)
+    if encoding is None or encoding == "utf_8":
+        return content, encoding
+    return content.decode(encoding).encode(), encoding
+
+
+@decision("encoding")
+def _encoding(content: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     fits = from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    best = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
-    if best is None:
-        return content, None
-    return content if best.encoding == "utf_8" else str(best).encode(), best.encoding
+    return min((fit.encoding for fit in fits), key=_ENCODINGS.index, default=None)
 
 
 @contextmanager
 def naming_media(path: Path) -> Iterator[None]:
-    """Around a reader: if the file that it refuses is a picture or the like, say that instead."""
+    """If a reader in this block refuses a picture or the like, say what the file is instead."""
     try:
         yield
     except TrilodeError as error:
@@ -165,7 +145,7 @@ def check_archive(path: Path) -> None:
         _check_unpacked(sum(member.file_size for member in archive.infolist()), packed)
 
 
-def decoded(content: bytes) -> str:
+def decode_utf8(content: bytes) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -174,7 +154,7 @@ def decoded(content: bytes) -> str:
 
 
 def read_text(path: Path) -> str:
-    return decoded(read_bytes(path))
+    return decode_utf8(read_bytes(path))
 
 
 def read_json(path: Path) -> Any:

@@ -1,5 +1,6 @@
-"""pandas and Polars DataFrames, which are read as the same table in a file would be."""
+"""DataFrames are read as their file would be, but a pandas frame of measurements is a matrix."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,35 +8,38 @@ import pandas as pd
 import polars as pl
 import xarray as xr
 
-from trilode.io.reading import Reading, find
+from trilode.io.reading import ReadOptions
 from trilode.io.tables.block import Block
 from trilode.io.tables.interpret import interpret
 from trilode.io.tables.labels import factorise
 from trilode.io.tables.samples import SAMPLE, by_levels, level_names
+from trilode.io.tables.series import AT_EACH_END
+from trilode.io.tables.side_columns import is_id_name
 from trilode.io.tables.table import Table
 from trilode.model.coerce import as_data
 from trilode.model.data import DIMS
 from trilode.model.errors import TrilodeError
-from trilode.model.names import normal_form
+from trilode.model.names import find, normal_form
+
+_SUBJECT = re.compile(r"(?i)gene|probe|locus|patient|person|subject")
 
 
-def from_polars(frame: pl.DataFrame, reading: Reading) -> tuple[xr.DataArray, Reading]:
+def from_polars(frame: pl.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     if frame.is_empty():
         raise TrilodeError("the DataFrame is empty")
     return _interpreted(frame.columns, frame.get_columns(), 0, reading)
 
 
-def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Reading]:
+def from_pandas(frame: pd.DataFrame, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     """The index comes first, unless it only counts the rows."""
     if frame.empty:
         raise TrilodeError("the DataFrame is empty")
     if frame.columns.nlevels > 1:
-        return _from_levels(frame, reading), Reading()
+        return _from_levels(frame, reading), ReadOptions()
     index, types = frame.index, set(frame.dtypes.tolist())
     numeric = all(dtype.kind in "biuf" for dtype in types) and not reading.categories
-    nameless = isinstance(frame.columns, pd.RangeIndex) and index.nlevels == 1
-    if numeric and nameless and not (reading.axes or reading.value or reading.ignore):
-        return _matrix(frame), reading  # It is an array in all but its type.
+    if numeric and index.nlevels == 1 and not _has_keys(frame.columns.tolist(), reading):
+        return _matrix(frame), reading
     names = [str(name or f"level_{i}") for i, name in enumerate(index.names)]
     if index.nlevels == 1 and index.name is None:
         counts = index.dtype.kind in "iu" and (
@@ -54,9 +58,23 @@ def from_pandas(frame: pd.DataFrame, reading: Reading) -> tuple[xr.DataArray, Re
     return data.rename({DIMS[1]: title}), reading.model_copy(update={"axes": axes})
 
 
+def _has_keys(columns: Sequence[object], reading: ReadOptions) -> bool:
+    """Tell whether the options or the columns' names say that not all numbers are data."""
+    header = list(map(str, columns))
+    if reading.value or reading.ignore:
+        return True
+    named = ("value", *reading.select, *(part for a in reading.axes for part in a.split("+")))
+    return any(find(name, header) is not None for name in named) or _has_ids(header)
+
+
+def _has_ids(header: list[str]) -> bool:
+    ends = (*header[:AT_EACH_END], *header[-AT_EACH_END:])
+    return _SUBJECT.fullmatch(header[0]) is not None or any(map(is_id_name, ends))
+
+
 def _interpreted(
-    header: list[str], columns: Sequence[pl.Series], levels: int, reading: Reading
-) -> tuple[xr.DataArray, Reading]:
+    header: list[str], columns: Sequence[pl.Series], levels: int, reading: ReadOptions
+) -> tuple[xr.DataArray, ReadOptions]:
     """Empty rows stay, so that the results line up with the frame."""
     header = [normal_form(name).strip() for name in header]
     table = Table(header, columns, range(len(columns[0])), index=tuple(header[:levels]))
@@ -74,7 +92,7 @@ def _matrix(frame: pd.DataFrame) -> xr.DataArray:
     return xr.DataArray(values, dims=dims, coords=coords)
 
 
-def _from_levels(frame: pd.DataFrame, reading: Reading) -> xr.DataArray:
+def _from_levels(frame: pd.DataFrame, reading: ReadOptions) -> xr.DataArray:
     """Each level of the header is a factor of the columns."""
     if frame.index.nlevels > 1:
         raise TrilodeError("a DataFrame can have levels in its index or its columns, not in both")

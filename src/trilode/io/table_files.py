@@ -7,36 +7,35 @@ from pathlib import Path
 import xarray as xr
 
 from trilode.io import gct, geo, parquet, tricluster
-from trilode.io.files import about, ending_of, expanded, read_bytes
+from trilode.io.files import ending_of, expand_home, read_bytes
+from trilode.io.formats import FORMATS, TABLES, call, format_of, read_endings
 from trilode.io.gtric import read_data as gtric
-from trilode.io.reading import Reading, find, listing, position
+from trilode.io.reading import ReadOptions
 from trilode.io.tables import delimited
 from trilode.io.tables.cells import survey
 from trilode.io.tables.interpret import interpret
 from trilode.io.tables.samples import with_levels, with_sheet, with_two_headers
-from trilode.io.tables.stack import stacked
+from trilode.io.tables.stack import stack_tables
 from trilode.io.tables.table import NoRowsError, Table
 from trilode.model.data import natural_order
-from trilode.model.errors import TrilodeError, note
-
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TABLES = (".csv", ".tsv", ".txt", ".tab", ".parquet", *_WORKBOOKS)
+from trilode.model.errors import TrilodeError, about, option, warn
+from trilode.model.names import find, listing, position
 
 
-def read_tables(path: Path, reading: Reading) -> tuple[xr.DataArray, Reading]:
-    """The data, and the options that are still to be followed."""
-    ending = ending_of(path)
-    if parquet.is_partitioned(path) if path.is_dir() else ending in parquet.ENDINGS:
-        return _from_table(path, parquet.read(path), reading)
-    if path.is_dir():
+def read_tables(path: Path, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
+    """Read the data, and give the options that are still to be followed."""
+    if path.is_dir() and not parquet.is_partitioned(path):
         return _from_parts(path, _files_in(path), "file", reading)
-    if ending in _WORKBOOKS:
-        return _from_parts(path, _sheets_of(path), "sheet", reading)
+    format = FORMATS["parquet"] if path.is_dir() else format_of(path)
+    if format.content == "table":
+        return _from_table(path, call(format.reader, path), reading)
+    if format.content == "sheets":
+        return _from_parts(path, call(format.reader, path), "sheet", reading)
     content = read_bytes(path)
     if geo.is_geo(content):
         from trilode.io.geo.read import parse
 
-        return parse(content, path, reading), Reading()
+        return parse(content, path, reading), ReadOptions()
     if tricluster.is_tricluster(content):
         return tricluster.parse(content), reading
     if not reading.samples and (data := gtric.from_untouched(path, content)) is not None:
@@ -46,67 +45,68 @@ def read_tables(path: Path, reading: Reading) -> tuple[xr.DataArray, Reading]:
     return _from_table(path, table, reading)
 
 
-def is_text(path: Path) -> bool:
-    """Tell whether a table's ending leaves it to be read as text."""
-    return ending_of(path) not in (*_WORKBOOKS, *parquet.ENDINGS)
-
-
 def read_table(path: Path) -> Table:
-    """A plain table; of a workbook, its first sheet."""
+    """Read a plain table, or the first sheet of a workbook."""
     with about(path):
-        if ending_of(path) in _WORKBOOKS:
-            return next(iter(_sheets_of(path).values()))()
-        if ending_of(path) in parquet.ENDINGS:
-            return parquet.read(path)
-        return _text_table(read_bytes(path))
+        format = format_of(path)
+        if format.content not in ("table", "sheets"):
+            return _text_table(read_bytes(path))
+        read = call(format.reader, path)
+        return read if isinstance(read, Table) else next(iter(read.values()))()
 
 
 def _text_table(content: bytes) -> Table:
     return gct.parse(content) or delimited.parse(content)
 
 
-def _from_table(path: Path, table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
+def _from_table(path: Path, table: Table, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
     if reading.platform:
-        raise TrilodeError("--platform is for a GEO series matrix, and this is a plain table")
+        raise TrilodeError(
+            f"{option('platform')} is for a GEO series matrix, and this is a plain table"
+        )
     if reading.samples:
-        return with_sheet(table, read_table(expanded(reading.samples)), reading), Reading()
+        return with_sheet(table, read_table(expand_home(reading.samples)), reading), ReadOptions()
     if table.levels:
-        return with_levels(table, reading), Reading()
+        return with_levels(table, reading), ReadOptions()
     if gtric.is_gtric(table.header):
         return gtric.from_table(path, table), reading
     if not reading.categories and (data := with_two_headers(table, reading)) is not None:
-        return data, Reading()
+        return data, ReadOptions()
     return interpret(table, reading)
 
 
 def _from_parts(
-    path: Path, parts: dict[str, Callable[[], Table]], noun: str, reading: Reading
-) -> tuple[xr.DataArray, Reading]:
-    """One table, or a matrix for each context. `--select` and `--ignore` can name the parts."""
+    path: Path, parts: dict[str, Callable[[], Table]], noun: str, reading: ReadOptions
+) -> tuple[xr.DataArray, ReadOptions]:
+    """Read one table, or a matrix for each context.
+
+    `--select` and `--ignore` can name the parts.
+    """
     names = list(parts)
     ignored = {word: find(word, names) for word in reading.ignore}
     select = dict(reading.select)
     kept = [names[position(name, names, noun)] for name in select.pop(noun, ())]
     kept = kept or [name for i, name in enumerate(names) if i not in ignored.values()]
     if not kept:
-        raise TrilodeError(f"--ignore leaves no {noun}")
+        raise TrilodeError(f"{option('ignore')} leaves no {noun}")
     columns = tuple(word for word, part in ignored.items() if part is None)
     reading = reading.model_copy(update={"select": select, "ignore": columns})
     tables = _tables_among({name: parts[name] for name in kept}, noun)
     if len(tables) == 1:
         return _from_table(path, tables.popitem()[1], reading)
     if reading.samples or reading.value:
-        raise TrilodeError(f"pick one with --select {noun}=NAME: {listing(kept)}")
+        raise TrilodeError(f"pick one with {option('select', (noun, 'NAME'))}: {listing(kept)}")
     try:
-        return stacked(tables, noun, reading), reading
+        return stack_tables(tables, noun, reading), reading
     except TrilodeError as error:
+        alone = option("select", (noun, "NAME"))
         raise TrilodeError(
-            f"{error}\nEach {noun} is read as one context; --select {noun}=NAME reads one alone."
+            f"{error}\nEach {noun} is read as one context; {alone} reads one alone."
         ) from None
 
 
 def _tables_among(parts: dict[str, Callable[[], Table]], noun: str) -> dict[str, Table]:
-    """Without the parts that are plainly notes: text alone, beside parts with numbers."""
+    """Load the parts but for plain notes, which are text alone beside parts with numbers."""
     tables: dict[str, Table] = {}
     for name, load in parts.items():
         try:
@@ -121,7 +121,7 @@ def _tables_among(parts: dict[str, Callable[[], Table]], noun: str) -> dict[str,
     if not tables:
         raise TrilodeError(f"no {noun} holds a table")
     if notes := [name for name in parts if name not in tables]:
-        note(f"left out each {noun} with no numbers: {listing(notes)}")
+        warn(f"left out each {noun} with no numbers: {listing(notes)}")
     return tables
 
 
@@ -131,20 +131,13 @@ def _files_in(folder: Path) -> dict[str, Callable[[], Table]]:
     inside.sort(key=lambda path: natural_order(path.name))
     if (folder / "spec.toml").exists() and (data := [p for p in inside if "data." in p.name]):
         raise TrilodeError(f"this is a folder; name the data in it, {data[0]}")
-    tables = [p for p in inside if ending_of(p) in _TABLES and p.is_file()]
+    tables = [p for p in inside if ending_of(p) in read_endings(*TABLES) and p.is_file()]
     tables = [p for p in tables if not p.name.lower().startswith(("readme", "license"))]
     if not tables:
-        raise TrilodeError(f"this folder holds no table ({', '.join(_TABLES[:6])})")
+        raise TrilodeError(f"this folder holds no table ({listing(read_endings(*TABLES))})")
     if others := [p.name for p in inside if p not in tables]:
-        note(f"left out what is not a table: {listing(others, 6)}")
+        warn(f"left out what is not a table: {listing(others, 6)}")
     names = [p.name[: p.name.lower().rindex(ending_of(p))] for p in tables]
     if len(set(names)) < len(names):
         names = [path.name for path in tables]
     return {name: partial(read_table, p) for name, p in zip(names, tables, strict=True)}
-
-
-def _sheets_of(path: Path) -> dict[str, Callable[[], Table]]:
-    from trilode.io.tables.workbook import Workbook
-
-    book = Workbook(path)
-    return {sheet: partial(book.table, sheet) for sheet in book.sheets}

@@ -16,13 +16,13 @@ from trilode.model.solution import Solution
 
 @dataclass(frozen=True)
 class Matches:
-    """Each cluster's best match on the other side, by cell Jaccard index."""
+    """This holds each cluster's best match on the other side, by cell Jaccard index."""
 
     partner: Indices
-    """-1 where it shares no cell with any."""
+    """It is -1 for a cluster that shares no cell with any."""
     jaccard: Floats
     per_axis: Floats
-    """The geometric mean of the per-axis Jaccard indices with that partner."""
+    """This is the geometric mean of the per-axis Jaccard indices with that partner."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ def agreement(found: Solution, truth: Solution) -> Agreement:
     union = cover.union()
     precision, recall, f1 = cover.precision_recall_f1()
     summary = {"recovery": _mean(of_planted.jaccard)}
-    if any("findable" in cluster.details for cluster in truth):
-        findable = np.array([bool(cluster.details.get("findable")) for cluster in truth])
-        summary["recovery_findable"] = _mean(of_planted.jaccard[findable])
+    findable = [details.ClusterDetails.of(cluster).findable for cluster in truth]
+    if set(findable) - {None}:
+        summary["recovery_findable"] = _mean(of_planted.jaccard[np.array(findable, bool)])
     summary |= {
         "relevance": _mean(of_found.jaccard),
         "clustering_error": ratio(union - _best_assignment(pairs, shared), union),
@@ -76,7 +76,7 @@ def agreement(found: Solution, truth: Solution) -> Agreement:
 
 
 def extent(solution: Solution) -> dict[str, float | None]:
-    """The coverage and the overlap, which need no truth."""
+    """Give the coverage and the overlap, which need no truth."""
     axes = incidences(solution.clusters, len(solution.shape))
     return Cover(axes, 0, math.prod(solution.shape)).extent()
 
@@ -97,7 +97,7 @@ def _best(own: Indices, other: Indices, jaccard: Floats, per_axis: Floats, count
 
 
 def _best_assignment(pairs: Pairs, shared: Floats) -> float:
-    """The most cells that a one-to-one matching of planted with found clusters can share."""
+    """Count the most cells that a one-to-one matching of planted with found clusters can share."""
     if not len(shared):
         return 0.0
     weights = csr_array((shared, (pairs.planted, pairs.found)))

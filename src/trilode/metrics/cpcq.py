@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trilode.metrics.frequent import kernels
-from trilode.metrics.frequent.items import NO_ITEM, Items, packed
+from trilode.metrics.frequent.items import NO_ITEM, Items, pack_bits
 from trilode.metrics.frequent.patterns import Patterns, frequent_patterns
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.runtime.streams import stream
@@ -18,7 +18,7 @@ _LEAST_GROWTH = 2
 
 
 class Contrasts:
-    """One table of patterns, so that the scores of several labellings can be compared."""
+    """This keeps one table of patterns, so that several labellings' scores can be compared."""
 
     def __init__(self, items: Items, count: int, support: float | None) -> None:
         """`support` is rows, or below 1 their share. By default it suits `count` clusters."""
@@ -30,14 +30,17 @@ class Contrasts:
         self._n_items = len(items)
 
     def scores(self, labels: Indices, groups: int, strict: bool) -> tuple[float, list[float]]:
-        """The index, and each cluster's quality. Rows labelled -1 are outside every cluster."""
+        """Give the index, and each cluster's quality.
+
+        Rows labelled -1 are outside every cluster.
+        """
         count, labels = int(labels.max()) + 1, labels[self._sample]
         qualities = [self._quality(labels == own, groups, strict) for own in range(count)]
         sizes = np.bincount(labels + 1, minlength=count + 1)[1:]
         return float(sizes @ qualities) / len(labels), qualities
 
     def _quality(self, members: Array, most: int, strict: bool) -> float:
-        patterns, size, own = self._patterns, int(members.sum()), packed(members)
+        patterns, size, own = self._patterns, int(members.sum()), pack_bits(members)
         within = kernels.overlaps(patterns.rows, own)
         inside = within / max(1, size)
         outside = (patterns.supports - within) / max(1, len(members) - size)
@@ -53,7 +56,7 @@ class Contrasts:
 
 
 class _Groups:
-    """Greedy groups of patterns that overlap little, in rows and in items."""
+    """This greedily makes groups of patterns that overlap little, in rows and in items."""
 
     def __init__(self, patterns: Patterns, rows: Array, qualities: Floats, n_items: int) -> None:
         self._generators, self._rows, self._qualities = patterns.generators, rows, qualities
@@ -62,7 +65,7 @@ class _Groups:
         self._earlier: list[Floats] = []
 
     def next(self) -> tuple[float, Floats] | None:
-        """One more group: its quality, and the share of its patterns that have each item."""
+        """Make one more group, and give its quality and each item's share of its patterns."""
         if not self._unused.any():
             return None
         # For each pattern, the group's sums if it joined: quality, rows and items shared within,

@@ -12,7 +12,7 @@ from trilode.miners.method import MOST_CLUSTERS, Method, best_of
 from trilode.model.arrays import Array, Floats, Indices, Mask
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, option, warn
 from trilode.model.settings import Share
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import in_parallel
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 MOST_WORK = 2 * 10**11
-"""Candidates times cells. Past this, a random part of the triples make the candidates."""
+"""Past so many candidates times cells, a random part of the triples make the candidates."""
 
 
 class OACMethod(Method):
@@ -38,14 +38,18 @@ class OACMethod(Method):
         cube, layout = Cube.of(data, "oac", lacking=2, symbols=True), Layout.of(data)
         ones, seen = cube.values == 1, ~np.isnan(cube.values)
         if (seen & ~ones & (cube.values != 0)).any():
-            mend = "use lode" if layout.symbolic else "use lode, or --prepare discretise=2"
+            mend = (
+                "use lode"
+                if layout.symbolic
+                else f"use lode, or {option('prepare', 'discretise=2')}"
+            )
             raise TrilodeError(f"oac needs zeros and ones, or two symbols; {mend}")
         least = cube.lengths(self.min_shape, (2, 2, 2))
         triples = np.argwhere(ones)
         if not len(triples):
             return []
         if len(triples) > (most := max(1000, MOST_WORK // ones.size)):
-            note(f"oac tried {most:,} of the {len(triples):,} triples, its limit at this size")
+            warn(f"oac tried {most:,} of the {len(triples):,} triples, its limit at this size")
             triples = triples[
                 np.sort(stream(self.seed, "oac").choice(len(triples), most, replace=False))
             ]
@@ -73,7 +77,7 @@ class OACMethod(Method):
         return best_of(clusters, self.n_clusters)
 
     def _sets(self, ones: Mask, triples: Indices, axis: int) -> tuple[Mask, Indices]:
-        """The distinct index sets that the triples give on an axis, and which each one gives."""
+        """Find the distinct index sets of the triples on an axis, and which each one gives."""
         pairs, pair_of = np.unique(np.delete(triples, axis, axis=1), axis=0, return_inverse=True)
         lines = np.moveaxis(ones, axis, 2)
         if self.operator == "prime":
@@ -88,7 +92,7 @@ class OACMethod(Method):
 
 
 def _counts(cells: Mask, sets: tuple[Mask, ...], boxes: Indices) -> Floats:
-    """How many of the cells lie in each box. Boxes with one first set share most of the work."""
+    """Count the cells in each box. Boxes with one first set share most of the work."""
     flat = cells.reshape(len(cells), -1).astype(np.float32)
     step = max(1, 2**21 // max(flat.shape))
 

@@ -16,7 +16,7 @@ from trilode.miners.cube import Cube
 from trilode.miners.method import MOST_CLUSTERS, Method, best_of
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.cluster import Cluster
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
 from trilode.model.settings import Number, Share
 from trilode.runtime.streams import stream
 from trilode.runtime.threads import report_progress
@@ -24,7 +24,7 @@ from trilode.runtime.threads import report_progress
 if TYPE_CHECKING:
     import xarray as xr
 
-Kind = Literal["conserved", "divergent", "constant"]
+Trend = Literal["conserved", "divergent", "constant"]
 
 MOST_STEPS = 3 * 10**6
 _ABSENT = -1
@@ -38,7 +38,7 @@ class OPTriclusterMethod(Method):
     delta: Annotated[Number, Field(ge=0)] | None = Field(
         None, description="Changes smaller than this are noise; by default, the most telling."
     )
-    kinds: tuple[Kind, ...] = Field(
+    kinds: tuple[Trend, ...] = Field(
         ("conserved", "divergent", "constant"), description="Which patterns to report."
     )
     max_p: Share = Field(0.05, description="The highest corrected p-value to report.")
@@ -67,13 +67,13 @@ class OPTriclusterMethod(Method):
                 best = merit, found, budget.spent
             report_progress("Ranking", number, len(deltas))
         if best[2]:
-            note(f"optricluster stopped after {MOST_STEPS:,} steps; raise min_shape to see all")
+            warn(f"optricluster stopped after {MOST_STEPS:,} steps; raise min_shape to see all")
         kept = [cluster for cluster in best[1] if cluster.details["kind"] in self.kinds]
         return best_of(kept, self.n_clusters)
 
 
 def _deltas(values: Floats) -> list[float]:
-    """From exact ranks to a tolerance at which most series are flat."""
+    """List tolerances, from exact ranks to one at which most series are flat."""
     ranges = np.fmax.reduce(values, axis=2) - np.fmin.reduce(values, axis=2)
     ranges = ranges[ranges > 0]
     if not len(ranges):
@@ -143,7 +143,7 @@ def _clusters(cube: Cube, delta: float, least: list[int], budget: Budget) -> Ite
 
 
 def _log_chance(ranks: Indices) -> float:
-    """That random values fall in this order, whatever they do within its ties."""
+    """Give the log chance that random values fall in this order, whatever they do within ties."""
     return sum(math.lgamma(n + 1) for n in np.bincount(ranks).tolist()) - math.lgamma(
         len(ranks) + 1
     )

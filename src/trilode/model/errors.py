@@ -3,11 +3,15 @@
 import difflib
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_as_flags = False
 
 
 class TrilodeError(ValueError):
-    """A mistake that the user can mend. The message names the place and the mend."""
+    """The user can mend this mistake. The message names the place and the mend."""
 
 
 class SettingError(TrilodeError):
@@ -30,18 +34,65 @@ class TrilodeWarning(UserWarning):
     """The result is right, but not quite what was asked for."""
 
 
-def note(message: str) -> None:
+def warn(message: str) -> None:
     warnings.warn(message, TrilodeWarning, stacklevel=2)
 
 
-def tell(message: str) -> None:
+def log_info(message: str) -> None:
     """Say what was decided for the user. Commands show it; in Python it goes to the log."""
     logging.getLogger("trilode").info(message)
 
 
 def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
-    """The end of a message about an unknown name: the nearest known one, or all of them."""
+    """End a message about an unknown name with the nearest known one, or all of them."""
     names = list(known)
     if close := difflib.get_close_matches(name, names, n=1, cutoff=0.7):
         return f"did you mean {close[0]!r}?"
     return otherwise or f"choose from {', '.join(names)}"
+
+
+@contextmanager
+def about(path: Path | str) -> Iterator[None]:
+    """Put the file's name before the message of any mistake found inside this block."""
+    try:
+        yield
+    except TrilodeError as error:
+        # One reader may call another on the same file.
+        kind = TooLargeError if isinstance(error, TooLargeError) else TrilodeError
+        raise kind(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+    except FileNotFoundError as error:
+        raise TrilodeError(f"{error.filename or path}: no such file or folder") from None
+    except OSError as error:
+        raise TrilodeError(f"{path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def refusing_damage(what: str) -> Iterator[None]:
+    """Turn the many ways in which a library fails on a damaged binary file into one refusal."""
+    try:
+        yield
+    except (TrilodeError, MemoryError, PermissionError, Warning):
+        raise
+    except Exception as error:
+        raise TrilodeError(f"this is not a whole {what} ({error!s:.200})") from None
+
+
+def spell_as_flags(flags: bool) -> None:
+    """Choose how messages name options, for the whole process."""
+    global _as_flags
+    _as_flags = flags
+
+
+def option(name: str, value: str | bool | tuple[str, str] | None = None) -> str:
+    """Write an option as the user would type it: as a flag in a command, or else as a keyword.
+
+    The value True stands for a switch, and a pair for a name with its label.
+    """
+    if _as_flags:
+        words = [f"--{name.replace('_', '-')}"]
+        if isinstance(value, str | tuple):
+            words.append(value if isinstance(value, str) else "=".join(value))
+        return " ".join(words)
+    if value is None:
+        return f"`{name}`"
+    return f"`{name}={dict([value]) if isinstance(value, tuple) else value!r}`"

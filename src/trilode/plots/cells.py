@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from trilode.generators.dataset import unwrapped
-from trilode.io.cell_source import CellSource
-from trilode.io.reading import Reading
+from trilode.generators.dataset import data_of
+from trilode.io.reading import ReadOptions
 from trilode.io.sources import load_as_mined
 from trilode.io.tables.labels import label_texts
 from trilode.model.arrays import Array, Box, Floats, Indices
 from trilode.model.blocks import Blocks
+from trilode.model.cell_source import CellSource
 from trilode.model.cluster import Cluster
 from trilode.model.data import codes_as_numbers
 from trilode.model.errors import TrilodeError
@@ -32,8 +32,8 @@ def cluster_of(solution: Solution, number: int) -> Cluster:
     return solution[number]
 
 
-class Mined:
-    """Data that is opened once for many figures. Its symbols share one alphabet."""
+class PlotData:
+    """This opens data once for many figures. Its symbols share one alphabet."""
 
     def __init__(self, source: CellSource) -> None:
         if "alphabet" in source.layout.coords:
@@ -42,22 +42,22 @@ class Mined:
         self._at_hand: tuple[Cluster, Array] | None = None
 
     @classmethod
-    def of(cls, solution: Solution, data: Any) -> "Mined":
-        if isinstance(data, Mined):
+    def of(cls, solution: Solution, data: Any) -> "PlotData":
+        if isinstance(data, PlotData):
             return data
-        loaded = load_as_mined(unwrapped(data), Reading(), solution, lazy=True, exact=False)
+        loaded = load_as_mined(data_of(data), ReadOptions(), solution, lazy=True, exact=False)
         source = CellSource(loaded)
         solution.check_fits(source.layout, "the solution", "the data")
         return cls(source)
 
-    def visiting(self, clusters: Sequence[Cluster]) -> Iterator[int]:
-        """The number of each cluster, with its cells at hand. Many share one pass over a store."""
+    def visit(self, clusters: Sequence[Cluster]) -> Iterator[int]:
+        """Yield each cluster's number with its cells at hand. Many share one pass over a store."""
         for number, cells in enumerate(self.source.cells([c.indices for c in clusters])):
             self._at_hand = clusters[number], cells
             yield number
 
     def cells(self, cluster: Cluster, places: Box) -> Floats:
-        """Those at these places within the cluster."""
+        """Give the cells at these places within the cluster."""
         if self._at_hand and self._at_hand[0] is cluster:
             return _as_numbers(self._at_hand[1][np.ix_(*places)])
         return self.numbers(tuple(map(np.take, cluster.indices, places)))
@@ -75,14 +75,14 @@ class Mined:
 
     @cached_property
     def usual_range(self) -> tuple[float, float]:
-        """Where all but the outermost numbers lie."""
+        """Give where all but the outermost numbers lie."""
         values = self.source.sample
         picks = np.unravel_index(evenly(values.size, _SAMPLE), values.shape)
         return central_range(_as_numbers(values[picks]))
 
 
 def _as_numbers(cells: Array) -> Floats:
-    """With NaN for the missing and the infinite."""
+    """Give the cells as numbers, with NaN for the missing and the infinite."""
     numbers = codes_as_numbers(cells)
     return np.where(np.isfinite(numbers), numbers.clip(-_LARGEST, _LARGEST), np.nan)
 
@@ -97,18 +97,22 @@ def central_range(values: Floats) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A cluster's cells, thinned evenly on each axis that is too long. It has three axes."""
+    """This is a cluster's cells on three axes, thinned evenly on each that is too long."""
 
     values: Floats
     labels: list[list[str]]
     names: list[str]
-    """Of the axes, each saying how much of it is shown."""
+    """Each axis's name says how much of it is shown."""
 
     @classmethod
     def of(
-        cls, cluster: Cluster, mined: Mined, roles: tuple[int, int, int], most: tuple[int, int, int]
+        cls,
+        cluster: Cluster,
+        mined: PlotData,
+        roles: tuple[int, int, int],
+        most: tuple[int, int, int],
     ) -> "Excerpt":
-        """With the data's axes in the order of `roles`, and at `most` so many of each."""
+        """Take the data's axes in the order of `roles`, and at `most` so many of each."""
         places = tuple(evenly(n, most[roles.index(axis)]) for axis, n in enumerate(cluster.shape))
         values = mined.cells(cluster, places)
         labels = [mined.labels(i, cluster.indices[i][some]) for i, some in enumerate(places)]

@@ -6,32 +6,39 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from trilode.model.cluster import Cluster
 from trilode.model.solution import Solution
 from trilode.plots import style
 from trilode.plots.cells import cluster_of
+from trilode.views.clusters import contrasts_of
 
 _MOST_CLUSTERS = 12
-
-
-def patterns_of(cluster: Cluster) -> list[dict[str, Any]]:
-    """None of another program's, which may mean something else by the word."""
-    listed = cluster.details.get("patterns")
-    return [
-        pattern
-        for pattern in (listed if isinstance(listed, list) else [])
-        if isinstance(pattern, dict) and pattern.keys() >= {"text", "inside", "outside"}
-    ]
 
 
 def patterns(
     solution: Solution, cluster: int | None = None, *, most: int = 3, ax: Axes | None = None
 ) -> Axes:
-    """The first `most` patterns of each group, or of one: how common each is inside and outside."""
+    """Show how common each contrast pattern is inside its group and outside.
+
+    Parameters
+    ----------
+    solution
+        A solution of cpc.
+    cluster
+        The number of one group; by default the first twelve are shown.
+    most
+        How many patterns of each group to show.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> found = trilode.mine(trilode.generate("categorical", seed=1).data, "cpc")
+    >>> ax = trilode.plots.patterns(found)
+    """
     if not len(solution):
         return style.blank(ax, "No clusters")
     numbers = range(min(len(solution), _MOST_CLUSTERS)) if cluster is None else [cluster]
-    groups = {number: patterns_of(cluster_of(solution, number))[:most] for number in numbers}
+    groups = {number: contrasts_of(cluster_of(solution, number))[:most] for number in numbers}
     if not any(groups.values()):
         raise style.NothingToDrawError("there are no contrast patterns; cpc finds them")
     # Each group has a line for its name, and then one for each pattern.
@@ -58,7 +65,6 @@ def patterns(
     ax.tick_params(axis="y", length=0)
     style.label_rows(ax, [line.get("text", "") for line in lines], most=70)
     style.key(ax, [(side, colour) for side, (colour, _) in sides.items()])
-    shown = f", in the first {len(groups)} clusters" * (
-        cluster is None and len(groups) < len(solution)
-    )
+    abridged = cluster is None and len(groups) < len(solution)
+    shown = f", in the first {len(groups)} clusters" if abridged else ""
     return style.finish(ax, f"rows that show the pattern{shown}")

@@ -9,42 +9,43 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from trilode.generators.dataset import Dataset, unwrapped
-from trilode.io.cell_source import CellSource
-from trilode.io.reading import Reading, position
+from trilode.generators.dataset import Dataset, data_of
+from trilode.io.reading import ReadOptions
 from trilode.io.sources import load
 from trilode.io.tables.labels import label_texts
 from trilode.model.arrays import Floats, Indices, group_means
+from trilode.model.cell_source import CellSource
 from trilode.model.data import natural_order
 from trilode.model.errors import SettingError, suggest
+from trilode.model.names import position
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.cells import Mined
+from trilode.plots.cells import PlotData
 
-Features = Sequence[str | int] | None
+FeatureNames = Sequence[str | int] | None
 _METHODS = ("pearson", "spearman", "kendall")
 _MOST_BOXED, _MOST_CORRELATED, _MOST_WRITTEN = 12, 200, 12
 
 
 def markers_of(truth: Solution) -> list[int]:
-    """The markers of a biomarker truth, group by group; none for another truth."""
-    blocks = [cluster for cluster in truth if "feature_group" in cluster.details]
+    """List the markers of a biomarker truth, group by group. Another truth has none."""
+    blocks = truth.clusters if truth.kind == "features" else ()
     return list(dict.fromkeys(column for block in blocks for column in block.indices[1].tolist()))
 
 
 @dataclass(frozen=True)
 class _Table:
-    data: Mined
+    data: PlotData
     features: list[int]
-    """Those that were asked for, else the planted markers, else none."""
+    """These were asked for, or else are the planted markers, if there are any."""
     class_order: Sequence[str] = ()
 
     @classmethod
-    def of(cls, data: Any, features: Features) -> "_Table":
+    def of(cls, data: Any, features: FeatureNames) -> "_Table":
         markers = markers_of(data.truth) if isinstance(data, Dataset) else []
         order = getattr(data, "class_names", ()) if isinstance(data, Dataset) else ()
-        if not isinstance(data, Mined):
-            data = Mined(CellSource(load(unwrapped(data), Reading())))
+        if not isinstance(data, PlotData):
+            data = PlotData(CellSource(load(data_of(data), ReadOptions())))
         if data.layout.symbolic or len(data.layout.shape) != 2:
             raise style.NothingToDrawError(
                 "this figure needs samples x features of numbers; "
@@ -85,7 +86,7 @@ class _Table:
         return np.array([codes[text] for text in texts]), list(codes)
 
     def most_separating(self, labels: Indices, count: int) -> list[int]:
-        """By the share of a feature's variance that lies between the classes."""
+        """Choose the features by the share of their variance that lies between the classes."""
         values = _standardised(self.columns(range(self.data.layout.shape[1]))[0])
         means = np.nan_to_num(group_means(values, labels, labels.max() + 1))
         return list(np.argsort(-(np.bincount(labels) @ means**2), kind="stable")[:count])
@@ -109,7 +110,23 @@ def _colours(names: list[str]) -> list[tuple[str, str]]:
 def histogram(
     data: Any, feature: str | int, *, classes: Any = "label", ax: Axes | None = None
 ) -> Axes:
-    """One feature's values in each class. `classes` names a column, or gives each row's label."""
+    """Draw one feature's values in each class.
+
+    Parameters
+    ----------
+    data
+        Samples x features, as `trilode.read` takes them, or a biomarker data set.
+    feature
+        A feature's name or position.
+    classes
+        The name of a column of classes, or each row's label.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.histogram(trilode.generate("biomarkers", seed=1), 0)
+    """
     table = _Table.of(data, [feature])
     (labels, names), (values, (name,)) = table.classes(classes), table.columns(table.features)
     keyed, seen = _colours(names), ~np.isnan(values[:, 0])
@@ -127,12 +144,27 @@ def histogram(
 
 
 def distributions(
-    data: Any, features: Features = None, *, classes: Any = "label", ax: Axes | None = None
+    data: Any, features: FeatureNames = None, *, classes: Any = "label", ax: Axes | None = None
 ) -> Axes:
-    """Several features side by side, standardised, with a box for each class.
+    """Draw several features side by side, standardised, with a box for each class.
 
-    By default they are a biomarker data set's first markers, or else the features that differ
-    most between the classes. A box holds half of a class, and its whiskers 90%.
+    A box holds half of a class, and its whiskers 90%.
+
+    Parameters
+    ----------
+    data
+        Samples x features, as `trilode.read` takes them, or a biomarker data set.
+    features
+        Names or positions. By default they are a biomarker data set's first markers, or else
+        the features that differ most between the classes.
+    classes
+        The name of a column of classes, or each row's label.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.distributions(trilode.generate("biomarkers", seed=1))
     """
     table = _Table.of(data, features)
     labels, names = table.classes(classes)
@@ -162,16 +194,33 @@ def distributions(
 
 def correlations(
     data: Any,
-    features: Features = None,
+    features: FeatureNames = None,
     *,
     within: Any = None,
     classes: Any = "label",
     method: str = "pearson",
     ax: Axes | None = None,
 ) -> Axes:
-    """The correlation of each pair of features, over all samples or `within` one class.
+    """Draw the correlation of each pair of features.
 
-    By default the features are a biomarker data set's markers, or else the first 200.
+    Parameters
+    ----------
+    data
+        Samples x features, as `trilode.read` takes them, or a biomarker data set.
+    features
+        Names or positions; by default a biomarker data set's markers, or else the first 200.
+    within
+        One class; by default all samples count.
+    classes
+        The name of a column of classes, or each row's label.
+    method
+        One of pearson, spearman and kendall.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.correlations(trilode.generate("biomarkers", seed=1))
     """
     import pandas as pd
 

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
 
-from trilode.io.reading import position
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.cluster import Cluster
+from trilode.model.names import position
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.cells import Excerpt, Mined, central_range, cluster_of
+from trilode.plots.cells import Excerpt, PlotData, central_range, cluster_of
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_PANELS = 250, 600, 12
 _MOST_NAMED_ROWS, _MOST_KEYED, _MOST_WRITTEN = 32, 12, 400
@@ -27,7 +27,7 @@ _RANKS = {
 
 class _Paint(NamedTuple):
     pixels: Array
-    """The colour of each cell, as RGBA bytes."""
+    """This is the colour of each cell, as RGBA bytes."""
     keyed: list[tuple[str, Any]]
     title: str = ""
 
@@ -41,13 +41,32 @@ def heatmap(
     sort: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """The cells of one cluster, context by context. `sort` puts similar rows together.
+    """Draw the cells of one cluster, context by context.
 
-    `by` names the axis that gives the panels: the third, unless it is the longer and has over 12.
     The colours span the usual values of all the data, so that a flat cluster looks flat. A cluster
     that is too large to draw is thinned evenly, and the axes say by how much.
+
+    Parameters
+    ----------
+    solution
+        A solution or a truth.
+    data
+        The data that was mined, or its file.
+    cluster
+        The number of a cluster, from 0.
+    by
+        The axis that gives the panels: the third, unless it is the longer and has over 12.
+    sort
+        Whether to put similar rows together.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> ax = trilode.plots.heatmap(dataset.truth, dataset.data)
     """
-    chosen, mined = cluster_of(solution, cluster), Mined.of(solution, data)
+    chosen, mined = cluster_of(solution, cluster), PlotData.of(solution, data)
     roles = _roles(chosen, mined, by)
     panels = min(_MOST_PANELS, (*chosen.shape, 1)[roles[2]])
     shown = Excerpt.of(chosen, mined, roles, (_MOST_ROWS, _MOST_COLUMNS // panels, panels))
@@ -80,7 +99,7 @@ def heatmap(
         ax.plot(starts[within] + across + 0.5, down + 0.5, "x", c=style.INK, ms=size, mew=0.5)
     if mined.layout.symbolic and values.size <= _MOST_WRITTEN:
         _write_symbols(ax, values, mined.alphabet, pixels, starts, cell)
-    if keyed := paint.keyed + [("missing", style.MISSING)] * bool(missing.any()):
+    if keyed := [*paint.keyed, ("missing", style.MISSING)] if missing.any() else paint.keyed:
         style.key(ax, keyed, paint.title, low=not paint.keyed)
     ax.set(xlim=(0, span), ylim=(rows, 0), yticks=[])
 
@@ -92,8 +111,8 @@ def heatmap(
     return style.finish(ax, ", by ".join(filter(None, shown.names[1:])), shown.names[0] + count)
 
 
-def _roles(cluster: Cluster, mined: Mined, by: str | None) -> tuple[int, int, int]:
-    """The axes that run down, across, and from panel to panel."""
+def _roles(cluster: Cluster, mined: PlotData, by: str | None) -> tuple[int, int, int]:
+    """Give the axes that run down, across, and from panel to panel."""
     _, columns, contexts = (*cluster.shape, 1)[:3]
     if by is None:
         by_column = contexts > max(_MOST_PANELS, columns)
@@ -103,7 +122,7 @@ def _roles(cluster: Cluster, mined: Mined, by: str | None) -> tuple[int, int, in
 
 
 def _by_likeness(values: Floats, symbolic: bool) -> Indices:
-    """Along the rows' first principal component. A symbol counts as the usual one or not."""
+    """Order the rows by their first principal component. A symbol is the usual one or not."""
     flat = values.reshape(len(values), -1)
     seen = ~np.isnan(flat)
     if symbolic:
@@ -115,7 +134,7 @@ def _by_likeness(values: Floats, symbolic: bool) -> Indices:
 
 
 def _frequency_ranks(codes: Floats) -> Indices:
-    """0 for the commonest symbol of a column, 1 for the next, and so on; -1 for a missing cell."""
+    """Rank each column's symbols by frequency from 0, with -1 for a missing cell."""
     ranks = np.full(codes.shape, -1)
     for column in range(codes.shape[1]):
         seen = ~np.isnan(codes[:, column])
@@ -130,7 +149,7 @@ def _bytes(colours: Any) -> Array:
     return np.array(255 * to_rgba_array(colours) + 0.5, np.uint8)
 
 
-def _paint_numbers(ax: Axes, values: Floats, mined: Mined) -> _Paint:
+def _paint_numbers(ax: Axes, values: Floats, mined: PlotData) -> _Paint:
     ends = np.array([mined.usual_range, central_range(values)])
     low, high = np.nan_to_num([np.fmin(*ends[:, 0]), np.fmax(*ends[:, 1])])
     # Zero is a natural middle only if the values lie well to both sides of it.
@@ -147,7 +166,7 @@ def _paint_numbers(ax: Axes, values: Floats, mined: Mined) -> _Paint:
     )
 
 
-def _paint_symbols(codes: Floats, mined: Mined) -> _Paint:
+def _paint_symbols(codes: Floats, mined: PlotData) -> _Paint:
     """A symbol has one colour in every cluster."""
     count = len(mined.alphabet)
     ramp = colormaps["viridis"](np.linspace(0, 1, count))
@@ -158,7 +177,7 @@ def _paint_symbols(codes: Floats, mined: Mined) -> _Paint:
 
 
 def _paint_ranks(codes: Floats, alphabet: list[str]) -> tuple[_Paint, list[str]]:
-    """For more categories than colours: by frequency in each column, whose commonest is named."""
+    """Colour many categories by their frequency in each column, and name the commonest."""
     ranks = _frequency_ranks(codes)
     tops = (codes[:, column][ranks[:, column] == 0] for column in range(codes.shape[1]))
     commonest = [alphabet[int(top[0])] if len(top) else "missing" for top in tops]
@@ -169,7 +188,7 @@ def _paint_ranks(codes: Floats, alphabet: list[str]) -> tuple[_Paint, list[str]]
 def _write_symbols(
     ax: Axes, codes: Floats, alphabet: list[str], pixels: Array, starts: Floats, cell: Floats
 ) -> None:
-    """In each cell, if all of them fit."""
+    """Write each cell's symbol in it, if all of them fit."""
     places = np.argwhere(~np.isnan(codes))
     symbols = [alphabet[int(codes[*place])] for place in places]
     if (cell > (style.LETTER * max(map(len, symbols), default=0), 0.8 * style.LINE)).all():

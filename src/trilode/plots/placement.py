@@ -9,11 +9,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import PercentFormatter
 
 from trilode.metrics.incidence import incidences
-from trilode.metrics.scores import Scores
 from trilode.model.arrays import Floats, Mask
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.columns import truth_origin
+from trilode.views.clusters import truth_origin
+from trilode.views.scores import Scores
 
 MOST_CLUSTERS = 40
 _MOST_BINS = 400
@@ -21,10 +21,23 @@ _HELD = LinearSegmentedColormap.from_list("held", [style.PALE, style.BLUE])
 
 
 def locations(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None = None) -> Axes:
-    """The members of the first `most` clusters along each axis.
+    """Draw the members of the clusters along each axis.
 
     Rows and columns that are in none of them are left out, and the rest are arranged to keep each
     cluster together. Contexts stay in their order.
+
+    Parameters
+    ----------
+    solution
+        A solution or a truth.
+    most
+        How many clusters to show.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.locations(trilode.generate("demo", seed=1).truth)
     """
     clusters = solution.clusters[:most]
     if not clusters:
@@ -55,7 +68,7 @@ def locations(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None 
 
 
 def _binned(held: Mask) -> Floats:
-    """Clusters x bins: how much of each stretch of the axis a cluster holds."""
+    """Give as clusters x bins how much of each stretch of the axis a cluster holds."""
     length = held.shape[1]
     edges = np.linspace(0, length, min(length, _MOST_BINS) + 1).round().astype(np.int64)
     shares = np.add.reduceat(held, edges[:-1], axis=1, dtype=np.int64) / np.diff(edges)
@@ -63,7 +76,7 @@ def _binned(held: Mask) -> Floats:
 
 
 def shared_cells(solution: Solution, most: int = MOST_CLUSTERS) -> Floats:
-    """The share of each row's cluster that lies in each column's, with NaN on the diagonal."""
+    """Give the share of each row's cluster that lies in each column's, with NaN on the diagonal."""
     axes = incidences(solution.clusters[:most], len(solution.shape))
     shared = np.asarray(math.prod((axis @ axis.T).toarray() for axis in axes))
     shares: Floats = shared / shared.diagonal()[:, None]
@@ -72,7 +85,21 @@ def shared_cells(solution: Solution, most: int = MOST_CLUSTERS) -> Floats:
 
 
 def overlaps(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None = None) -> Axes:
-    """For the first `most` clusters, the share of each one's cells that lie in each other one."""
+    """Draw the share of each cluster's cells that lie in each other cluster.
+
+    Parameters
+    ----------
+    solution
+        A solution or a truth.
+    most
+        How many clusters to show.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> ax = trilode.plots.overlaps(trilode.generate("demo", seed=1).truth)
+    """
     if not len(solution):
         return style.blank(ax, "No clusters")
     shares = shared_cells(solution, most)
@@ -97,9 +124,21 @@ def overlaps(solution: Solution, *, most: int = MOST_CLUSTERS, ax: Axes | None =
 
 
 def matches(scores: Scores, *, ax: Axes | None = None) -> Axes:
-    """Each planted cluster with its best match, best first: the cells in both, missed and extra.
+    """Draw each planted cluster with its best match: the cells in both, missed and extra.
 
-    The part in both is their Jaccard index. `scores` comes from `evaluate` with a truth.
+    The part in both is their Jaccard index, and the best match comes first.
+
+    Parameters
+    ----------
+    scores
+        The result of `trilode.evaluate` with a truth.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> ax = trilode.plots.matches(trilode.evaluate(dataset.truth, truth=dataset))
     """
     planted = sorted(scores.planted_records, key=lambda record: -record["jaccard"])
     if not planted:

@@ -13,7 +13,7 @@ from trilode.model.arrays import Floats
 from trilode.model.errors import SettingError, suggest
 from trilode.model.solution import Solution
 from trilode.plots import style
-from trilode.plots.cells import Excerpt, Mined, cluster_of
+from trilode.plots.cells import Excerpt, PlotData, cluster_of
 
 _MOST_POINTS, _MOST_LINES, _MOST_PANELS = 400, 50, 8
 _MOST_KEYED, _MOST_AVERAGED = 10, 2000
@@ -21,7 +21,7 @@ _LINE_COLOURS = [colour for colour in style.PALETTE if colour != style.YELLOW]
 
 
 def views_of(n_axes: int) -> dict[str, tuple[int, int, int]]:
-    """The axis that runs along x, the one that gives the lines, and the one that gives panels."""
+    """Give for each view the axis along x, the one of the lines, and the one of the panels."""
     if n_axes == 2:
         return {"tgc": (1, 0, 2), "gct": (0, 1, 2), "gtc": (0, 1, 2)}
     return {"tgc": (2, 0, 1), "gct": (0, 1, 2), "gtc": (0, 2, 1)}
@@ -30,12 +30,28 @@ def views_of(n_axes: int) -> dict[str, tuple[int, int, int]]:
 def profiles(
     solution: Solution, data: Any, cluster: int = 0, *, view: str = "tgc", ax: Axes | None = None
 ) -> Axes:
-    """One cluster as lines. The letters of `view` name the x axis, the lines and the panels.
+    """Draw one cluster as lines. A few get a colour each, and many lie alike under their median.
 
-    They stand for genes, conditions and times: the first, second and third axis. Two axes are genes
-    and times. A few lines get a colour each; many are drawn alike, under their median.
+    Parameters
+    ----------
+    solution
+        A solution or a truth.
+    data
+        The data that was mined, or its file.
+    cluster
+        The number of a cluster, from 0.
+    view
+        Its letters name the x axis, the lines and the panels. They stand for genes, conditions
+        and times: the first, second and third axis. Two axes are genes and times.
+    ax
+        The axes to draw on; new ones by default.
+
+    Examples
+    --------
+    >>> dataset = trilode.generate("demo", seed=1)
+    >>> ax = trilode.plots.profiles(dataset.truth, dataset.data, view="gct")
     """
-    chosen, mined = cluster_of(solution, cluster), Mined.of(solution, data)
+    chosen, mined = cluster_of(solution, cluster), PlotData.of(solution, data)
     if view not in (views := views_of(len(chosen.shape))):
         raise SettingError("view", f"unknown view {view!r}; {suggest(view, views)}")
     if mined.layout.symbolic:
@@ -90,7 +106,7 @@ def profiles(
 
 
 def _draw(ax: Axes, x: Floats, values: Floats, colour: Any, width: float) -> Line2D:
-    """Points x lines x panels, with each line broken between the panels. It returns their key."""
+    """Draw points x lines x panels, breaking each line between panels, and return their key."""
     points = np.stack(np.broadcast_arrays(x[:, None], values), axis=-1)
     points = np.pad(points, [(0, 1), *[(0, 0)] * 3], constant_values=np.nan).transpose(1, 2, 0, 3)
     points = points.reshape(values.shape[1], -1, 2)

@@ -13,10 +13,10 @@ import numpy as np
 
 from trilode.model.arrays import Array, Floats, group_means
 from trilode.model.data import Layout, alphabet_attrs
-from trilode.model.errors import TrilodeError, note, suggest, tell
+from trilode.model.errors import TrilodeError, log_info, option, suggest, warn
 from trilode.model.names import is_placeholder, names_no_gene
-from trilode.prepare.alignment import aligned
-from trilode.prepare.binning import BINS, bin_edges, binned
+from trilode.prepare.alignment import align_series
+from trilode.prepare.binning import BINS, assign_bins, bin_edges
 from trilode.prepare.missing import without_symbols
 
 if TYPE_CHECKING:
@@ -28,9 +28,9 @@ _GENES = re.compile(r"(?i)gene.?(name)?|orf|(gene.?|hugo.?)?symbol")
 _SPELLINGS = {"standardize": "standardise", "discretize": "discretise", "log2": "log"}
 
 
-def prepared(data: xr.DataArray, steps: Sequence[str]) -> xr.DataArray:
+def apply_steps(data: xr.DataArray, steps: Sequence[str]) -> xr.DataArray:
     if steps and (infinite := np.isinf(data.to_numpy())).any():
-        note(f"{infinite.sum():,} values are infinite, and count as missing")
+        warn(f"{infinite.sum():,} values are infinite, and count as missing")
         data = data.where(~infinite)
     for step in steps:
         function, words = _parse(step)
@@ -41,7 +41,7 @@ def prepared(data: xr.DataArray, steps: Sequence[str]) -> xr.DataArray:
                 warnings.simplefilter("ignore", RuntimeWarning)  # rows with nothing but gaps
                 data = function(data, words)
         except TrilodeError as error:
-            raise TrilodeError(f"--prepare {step}: {error}") from None
+            raise TrilodeError(f"{option('prepare', step)}: {error}") from None
     return data
 
 
@@ -54,15 +54,17 @@ def _parse(step: str) -> tuple[Callable[[xr.DataArray, list[str]], xr.DataArray]
     name, *words = (word.strip() for word in re.split(r"[=:,]", step))
     name = _SPELLINGS.get(name.lower(), name.lower())
     if name not in STEPS:
-        raise TrilodeError(f"--prepare {step}: unknown step; {suggest(name, STEPS)}")
+        raise TrilodeError(f"{option('prepare', step)}: unknown step; {suggest(name, STEPS)}")
     return STEPS[name], words
 
 
 def _understood(
     words: list[str], *choices: tuple[str, ...], number: float | None = None
 ) -> list[Any]:
-    """One word from each set of choices, the first by default; then the number, if one is taken."""
-    chosen: list[Any] = [options[0] for options in choices] + [number] * (number is not None)
+    """Pick a word from each set of choices, the first by default, and then any number."""
+    chosen: list[Any] = [options[0] for options in choices]
+    if number is not None:
+        chosen.append(number)
     for word in words:
         plain = word.lower().removesuffix("s").replace("column", "feature")
         slot = next((i for i, options in enumerate(choices) if plain in options), None)
@@ -72,9 +74,9 @@ def _understood(
             chosen[-1] = float(word)
         else:
             known = [option for options in choices for option in options]
-            raise TrilodeError(
-                f"it takes {', '.join(known + ['a number'] * (number is not None))}, not {word!r}"
-            )
+            if number is not None:
+                known.append("a number")
+            raise TrilodeError(f"it takes {', '.join(known)}, not {word!r}")
     return chosen
 
 
@@ -83,14 +85,14 @@ def _log(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     (offset,) = _understood(words, number=0)
     if not words and np.nanmin(values) == 0:
         offset = 1
-        note("the data has zeros, so the log is log2(x + 1); log=NUMBER adds another amount")
+        warn("the data has zeros, so the log is log2(x + 1); log=NUMBER adds another amount")
     lost, seen = np.count_nonzero(values + offset <= 0), np.count_nonzero(~np.isnan(values))
     if not words and lost > _MOST_NEGATIVE * seen:
         raise TrilodeError(
             f"{lost / seen:.0%} of the values are not positive; are they logs already?"
         )
     if lost:
-        note(f"{lost:,} values are not positive, so their log is missing")
+        warn(f"{lost:,} values are not positive, so their log is missing")
     return Layout.of(data).holding(np.log2(np.where(values + offset > 0, values + offset, np.nan)))
 
 
@@ -106,7 +108,7 @@ def _standardise(data: xr.DataArray, words: list[str]) -> xr.DataArray:
 
 
 def _near_one(values: Floats, over: tuple[int, ...]) -> tuple[Floats, Array]:
-    """Values whose squares neither overflow nor vanish, and the powers of two that they lost."""
+    """Scale values so that no square overflows or vanishes, and give the powers of two."""
     _, powers = np.frexp(np.fmax.reduce(np.abs(values), over, keepdims=True, initial=0))
     return np.ldexp(values, -powers), powers
 
@@ -126,7 +128,7 @@ def _discretise(data: xr.DataArray, words: list[str]) -> xr.DataArray:
         axis = int(each == "feature")
         parts = [(slice(None),) * axis + (i,) for i in range(values.shape[axis])]
     for part in parts:
-        codes[part] = binned(values[part], bin_edges(values[part], int(bins), rule))
+        codes[part] = assign_bins(values[part], bin_edges(values[part], int(bins), rule))
     return layout.holding(codes)
 
 
@@ -157,7 +159,7 @@ def _merge(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     groups, _ = pd.factorize(groups)
     first = np.unique(groups, return_index=True)[1]
     if len(first) < len(groups):
-        tell(f"averaged {len(groups):,} rows by {by} into {len(first):,}")
+        log_info(f"averaged {len(groups):,} rows by {by} into {len(first):,}")
     merged = data[first]
     if by != rows:
         labels = np.where(unnamed, data[rows].to_numpy().astype(str), names.astype(str)).astype(
@@ -182,7 +184,7 @@ def _top(data: xr.DataArray, words: list[str]) -> xr.DataArray:
 
 def _align(data: xr.DataArray, words: list[str]) -> xr.DataArray:
     _understood(words, ("age",))
-    return aligned(data)
+    return align_series(data)
 
 
 def _missing(data: xr.DataArray, words: list[str]) -> xr.DataArray:
@@ -209,7 +211,7 @@ STEPS = {
 
 
 def needs_log(values: Floats) -> bool:
-    """Whether most columns look like raw intensities or counts: large, and with a long tail."""
+    """Tell whether most columns look like raw intensities or counts: large, with a long tail."""
     counts = zip(values.shape, (500, 12, 8), strict=False)
     some = values[tuple(slice(None, None, math.ceil(n / most)) for n, most in counts)]
     columns = [column[np.isfinite(column)] for column in np.moveaxis(some, 1, 0)]

@@ -5,13 +5,14 @@ import functools
 import logging
 import os
 import tempfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,19 +23,18 @@ def kernel(function: Function) -> Function:
     Kernels are never `parallel=True`: two threads inside such a kernel abort the process on
     Numba's fallback threading layer. `threads.in_parallel` spreads them over the cores.
 
-    Numba's cache notices changes to a kernel's own file only, so kernels that call each other
-    share a file.
     """
     return _cached(function)
 
 
 def summing_kernel(function: Function) -> Function:
-    """A `kernel` that may add in any order, which lets a sum use vector instructions."""
+    """Make a `kernel` that may add in any order, which lets a sum use vector instructions."""
     return _cached(function, fastmath={"reassoc", "contract"})
 
 
 def _cached(function: Function, **options: Any) -> Function:
     """Numba raises if it can cache neither beside the source nor in the home folder."""
+    _name_by_imported_kernels(function)
     jit = functools.partial(numba.njit, function, nogil=True, error_model="numpy", **options)
     with contextlib.suppress(RuntimeError):
         return cast(Function, jit(cache=True))
@@ -50,6 +50,23 @@ def _cached(function: Function, **options: Any) -> Function:
         settings.CACHE_DIR = chosen
 
 
+def _name_by_imported_kernels(function: Callable[..., Any]) -> None:
+    """Put a digest of the kernels that the function's module imports into its name in the cache.
+
+    Numba compiles them into their caller, but notices an edit only in the caller's own file.
+    """
+    imported = {
+        (thing.py_func.__code__.co_filename, thing.py_func.__qualname__)
+        for thing in function.__globals__.values()
+        if is_jitted(thing) and thing.py_func.__module__ != function.__module__
+    }
+    digest = 0
+    for file, name in sorted(imported):
+        digest = zlib.crc32(Path(file).read_bytes() + name.encode(), digest)
+    if imported:
+        function.__qualname__ += f"_{digest:08x}"
+
+
 def _private_folder() -> Path:
     """Numba runs what it finds in its cache, so nobody else may be able to write there."""
     if not hasattr(os, "getuid"):
@@ -63,13 +80,14 @@ def _private_folder() -> Path:
 
 
 def inline_kernel(function: Function) -> Function:
-    """A helper that is copied into its callers, where a call would cost more than its work."""
+    """Make a helper that is copied into its callers, where a call would cost more than its work."""
+    _name_by_imported_kernels(function)
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def count_bits(_: Any, word: Any) -> Any:
-    """Inside a kernel: how many bits of a 64-bit word are set, in one instruction."""
+    """Count, inside a kernel and in one instruction, the set bits of a 64-bit word."""
     return numba.int64(word), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
@@ -78,14 +96,14 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
 
     def on_start(self, happening: Any) -> None:
         if happening.data["dispatcher"].py_func.__module__.startswith("trilode"):
-            _say_compiling()
+            _log_compiling()
 
     def on_end(self, happening: Any) -> None:
         pass
 
 
 @functools.cache
-def _say_compiling() -> None:
+def _log_compiling() -> None:
     logging.getLogger("trilode").info("compiling for this machine, which happens only once")
 
 

@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Watcher = Callable[[str, int, int], None]
-"""Hears (task, steps done, steps in all). An exception that it raises cancels the work."""
+"""A watcher hears (task, steps done, steps in all), and cancels the work by raising."""
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -20,7 +20,21 @@ _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 @contextmanager
 def running(*, threads: int | None = None, progress: Watcher | None = None) -> Iterator[None]:
-    """Limit the threads of, or follow, all work that starts inside this block."""
+    """Limit the threads of, or follow, all work that starts inside this block.
+
+    Parameters
+    ----------
+    threads
+        The most threads to use.
+    progress
+        A function of a task's name, its steps done and its steps in all. An exception that it
+        raises cancels the work.
+
+    Examples
+    --------
+    >>> with trilode.running(threads=1):
+    ...     dataset = trilode.generate("demo", seed=1)
+    """
     if threads is not None and threads < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
     limit = _limit.set(threads or _limit.get())
@@ -33,7 +47,7 @@ def running(*, threads: int | None = None, progress: Watcher | None = None) -> I
 
 
 def thread_count() -> int:
-    """The limit set by `running`, or else every core that this process may use."""
+    """Give the limit set by `running`, or else every core that this process may use."""
     if limit := _limit.get():
         return limit
     if hasattr(os, "sched_getaffinity"):
@@ -62,12 +76,19 @@ def in_parallel(
     threads = thread_count()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="trilode")
     ahead = 2 * threads
+    # The caller's context says whom a warning is for. Only the caller reports progress.
+    context = copy_context()
+    context.run(_watcher.set, None)
+
+    def submit(item: Item) -> Future[Result]:
+        return pool.submit(context.copy().run, work, item)
+
     try:
-        pending: deque[Future[Result]] = deque(pool.submit(work, item) for item in items[:ahead])
+        pending: deque[Future[Result]] = deque(submit(item) for item in items[:ahead])
         for done in range(len(items)):
             result = pending.popleft().result()
             if done + ahead < len(items):
-                pending.append(pool.submit(work, items[done + ahead]))
+                pending.append(submit(items[done + ahead]))
             report_progress(task, done + 1, len(items))
             yield result
     finally:

@@ -17,16 +17,15 @@ from trilode.generators import specs
 from trilode.generators.dataset import VERSIONS, Dataset
 from trilode.generators.presets import presets
 from trilode.generators.spec import Fields, Spec
-from trilode.io.gtric.read_truth import without_lost_rows
-from trilode.io.reading import SIDE_FILES, Reading
-from trilode.io.selection import read_features
-from trilode.metrics.classes import from_column
+from trilode.io.feature_files import read_features
+from trilode.io.reading import SIDE_FILES, ReadOptions
 from trilode.model.data import Layout
 from trilode.model.errors import SettingError, TrilodeError
-from trilode.model.solution import Solution
-from trilode.studies.headlines import KINDS
-from trilode.studies.spec import Entry, Several, dotted, labelled, located, with_paths
-from trilode.studies.stamps import stamp
+from trilode.model.labels import from_column
+from trilode.studies.cache_keys import cache_key
+from trilode.studies.spec import Entry, OneOrMore, flatten_keys, locate, name_point, with_paths
+from trilode.tasks import task_of
+from trilode.workflow.loading import fit_truth, open_solution
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -36,7 +35,7 @@ _CHECKED_BYTES = 2**25
 
 
 class DataEntry(Entry):
-    preset: Annotated[list[str], Several] = Field(default_factory=list)
+    preset: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     spec: Any = None
     file: Any = None
     truth: Any = None
@@ -51,25 +50,26 @@ class Case(ABC):
     """The data sets of one family lie on one curve."""
     swept: Fields
     kind: str
-    stamp: str
+    """Its truth is a solution of this kind."""
+    cache_key: str
 
     @abstractmethod
     def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
-        """The data and its truth."""
+        """Make the data and its truth."""
 
     @property
     def inputs(self) -> list[object]:
-        """What it is read from, which may be files."""
+        """List what it is read from, which may be files."""
         return []
 
     def variant(self, seed: int) -> tuple[str, int | None]:
         """The same for any two runs that get the same values."""
-        return self.stamp, seed
+        return self.cache_key, seed
 
 
 @dataclass(frozen=True)
 class Generated(Case):
-    source: specs.Source
+    source: specs.SpecSource
     changes: Fields
 
     def make(self, seed: int, most_bytes: float) -> tuple[xr.DataArray, Any]:
@@ -82,7 +82,7 @@ class Generated(Case):
 class Given(Case):
     data: Any
     truth: Any
-    """None if it is a `column` of the table."""
+    """It is None if the truth is a `column` of the table."""
     column: str | None
     reading: Fields
 
@@ -98,16 +98,14 @@ class Given(Case):
             # What is kept out of the values stays beside them, where a method could see it.
             beside = [name for name in data.coords if name not in (*data.dims, "alphabet")]
             return data.drop_vars(beside), from_column(data, self.column)
-        if self.kind == "biomarkers":
+        if task_of(self.kind).selects:
             if "label" not in data.coords:
                 raise TrilodeError('the samples need a `label`; add read = { ignore = "label" }')
             return data, truth
-        truth = without_lost_rows(truth, data.shape)
-        truth.check_fits(layout, "the truth", "the data")
-        return data, truth
+        return data, fit_truth(truth, layout, "the truth", "the data")
 
     def variant(self, seed: int) -> tuple[str, int | None]:
-        return self.stamp, None
+        return self.cache_key, None
 
 
 def _check_size(layout: Layout, most_bytes: float) -> None:
@@ -142,21 +140,22 @@ def _generated(entry: DataEntry, folder: Path) -> Iterator[Case]:
     sources: list[Any] = entry.preset or [entry.spec]
     for source in sources:
         if isinstance(source, str | os.PathLike) and Path(source).suffix:
-            source = located(source, folder)
+            source = locate(source, folder)
         for point in entry.points():
-            changes = with_paths(dotted(entry.set) | point, folder)
+            changes = with_paths(flatten_keys(entry.set) | point, folder)
             if "seed" in changes:
                 raise SettingError("seed", "is set by the study's `seeds`")
-            spec = specs.resolve(source, changes).spec
+            dataset = specs.resolve(source, changes)
+            spec = dataset.spec
             own = source.stem if isinstance(source, Path) and spec.name == "dataset" else spec.name
             own = source.lower() if isinstance(source, str) and source.lower() in presets() else own
             name = own if len(sources) > 1 else entry.name or own
             family = name if point else entry.name or ("presets" if len(sources) > 1 else name)
             fields = spec.model_dump(mode="json", exclude={"name", "description", "seed"})
             arrays = [value for value in changes.values() if hasattr(value, "shape")]
-            digest = stamp(fields, arrays, VERSIONS)
+            digest = cache_key(fields, arrays, VERSIONS)
             yield Generated(
-                labelled(name, point), family, point, spec.kind, digest, source, changes
+                name_point(name, point), family, point, dataset.task, digest, source, changes
             )
 
 
@@ -166,20 +165,19 @@ def _given(entry: DataEntry, folder: Path) -> Case:
     if entry.set or entry.sweep is not None:
         raise TrilodeError("set and sweep change a spec, and a file has none")
     data, truth = (
-        located(part, folder) if isinstance(part, str | os.PathLike) else part
+        locate(part, folder) if isinstance(part, str | os.PathLike) else part
         for part in (entry.file, entry.truth)
     )
-    reading, column = Reading.check(with_paths(entry.read, folder)).given(), entry.truth_column
-    digest = stamp(data, truth, column, reading)
+    reading, column = ReadOptions.check(with_paths(entry.read, folder)).given(), entry.truth_column
+    digest = cache_key(data, truth, column, reading)
     if column is not None:
-        kind = "categorical"
+        kind = "groups"
         reading = {"categories": True, **reading, "ignore": [*reading.get("ignore", ()), column]}
     elif read_features(truth) is not None:
-        kind = "biomarkers"
+        kind = "features"
     else:
-        truth = truth if isinstance(truth, Solution) else api.read_solution(truth)
-        made_by = truth.provenance.get("method")
-        kind = made_by if made_by in KINDS else "planted"
+        truth = open_solution(truth)
+        kind = truth.kind
     name = entry.name or (_short_name(data) if isinstance(data, Path) else "data")
     case = Given(name, name, {}, kind, digest, data, truth, column, reading)
     if not isinstance(data, Path) or (data.is_file() and data.stat().st_size < _CHECKED_BYTES):

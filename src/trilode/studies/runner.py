@@ -5,22 +5,22 @@ import os
 import secrets
 from typing import Any
 
-from trilode.io.files import expanded
+from trilode.io.files import expand_home
 from trilode.io.reading import PathLike
-from trilode.model.errors import SettingError, TrilodeError, note, tell
-from trilode.runtime.cluster import ClusterError, connected
+from trilode.model.errors import SettingError, TrilodeError, log_info, warn
+from trilode.runtime.dask_client import ClusterError, connect
 from trilode.runtime.threads import report_progress
 from trilode.studies.plan import Plan, Run, plan
 from trilode.studies.record import FAILED, Record
 from trilode.studies.results import Results
-from trilode.studies.spec import Source
+from trilode.studies.spec import StudySource
 from trilode.studies.store import Store
 
 _RERUNS = {None: (), "failed": FAILED, "all": (*FAILED, "ok", "unsuitable")}
 
 
 def benchmark(
-    study: Source | None = None,
+    study: StudySource | None = None,
     out: PathLike | None = None,
     *,
     client: Any = None,
@@ -29,12 +29,32 @@ def benchmark(
     force: bool = False,
     **changes: Any,
 ) -> Results:
-    """Run every method on every data set with every seed; see docs/studies.md.
+    """Run every method on every data set with every seed.
 
-    `study` is a built-in study's name, a TOML file or a table of keys, and `changes` replace its
-    keys, as in `methods=["lode", my_function]`. With `out`, each run is saved there as it ends, and
-    the same call later does only what is missing or has changed, or what `rerun` names: "failed"
-    or "all". Runs use the local cores, `jobs` at a time, or a Dask `client` or scheduler's address.
+    Parameters
+    ----------
+    study
+        A built-in study's name, a TOML file, or a table of keys.
+    out
+        A folder in which each run is saved as it ends. The same call later does only what is
+        missing or has changed.
+    client
+        A Dask client or a scheduler's address; by default the runs use the local cores.
+    jobs
+        How many runs the local cores take at a time.
+    rerun
+        Saved runs to repeat: "failed" or "all".
+    force
+        Whether to replace the results of another study in `out`.
+    **changes
+        Keys that replace the study's: `data`, `methods` (names or your own functions), `seeds`,
+        `time_limit`, `memory_limit`, `threads`, `score`, `name` and `description`.
+
+    Examples
+    --------
+    >>> results = trilode.benchmark(data="demo", methods="random", seeds=1)
+    >>> list(results.leaderboard.index)
+    ['random']
     """
     if not hasattr(os, "fork"):
         raise TrilodeError("studies need Linux or macOS; on Windows, use WSL")
@@ -43,10 +63,10 @@ def benchmark(
     if jobs is not None and (type(jobs) is not int or jobs < 1 or client is not None):
         raise SettingError("jobs", "must be 1 or more, and is for local cores, not a cluster")
     planned = plan({} if study is None else study, changes)
-    folder = None if out is None else expanded(out)
+    folder = None if out is None else expand_home(out)
     with contextlib.ExitStack() as stack:
         try:
-            client = None if client is None else stack.enter_context(connected(client))
+            client = None if client is None else stack.enter_context(connect(client))
         except ClusterError as error:
             raise TrilodeError(str(error)) from None
         store = Store(folder, planned, force=force) if folder else None
@@ -58,7 +78,7 @@ def benchmark(
         for run in planned.runs
         for remark in records[run.key].data_notes
     ):
-        note(remark)
+        warn(remark)
     results = Results(planned, records)
     if folder:
         results.write(folder, force=True)
@@ -69,21 +89,24 @@ def _complete(
     records: dict[str, Record], planned: Plan, store: Store | None, client: Any, jobs: int | None
 ) -> None:
     from trilode.studies import executors
-    from trilode.studies.bench import Session
+    from trilode.studies.steps import pack_registries
+    from trilode.studies.worker import Session
 
     distinct: dict[str, Run] = {run.key: run for run in planned.runs}
     runs = [run for key, run in distinct.items() if key not in records]
     if not runs:
-        tell(f"all {len(distinct):,} runs are done already")
+        log_info(f"all {len(distinct):,} runs are done already")
         return
-    modules = sorted({name for run in planned.contenders for name in run.modules})
-    session = Session(secrets.token_hex(6), tuple(modules), planned.study.threads)
+    modules = sorted({name for run in planned.methods for name in run.modules})
+    session = Session(
+        secrets.token_hex(6), tuple(modules), planned.study.threads, pack_registries()
+    )
     if client is None:
         jobs = min(jobs or executors.usual_jobs(runs[0]), len(runs))
         where, finished = f"{jobs} at a time", executors.locally(runs, session, jobs)
     else:
         where, finished = "on the cluster", executors.on_cluster(runs, session, client)
-    tell(f"{len(runs):,} of {len(distinct):,} runs to do, {where}")
+    log_info(f"{len(runs):,} of {len(distinct):,} runs to do, {where}")
     with contextlib.closing(finished):
         for run, record, files in finished:
             if store:

@@ -12,20 +12,20 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ByteSize, Field, field_validator
 
 from trilode.generators.spec import Fields
-from trilode.io.files import about, expanded, read_toml
-from trilode.model.errors import SettingError, TrilodeError, suggest
+from trilode.io.files import expand_home, read_toml
+from trilode.metrics.catalogue import summary_keys
+from trilode.model.errors import SettingError, TrilodeError, about, suggest
 from trilode.model.settings import AnyCase, Count, Number, Seed, Settings
-from trilode.studies.headlines import BOUNDED
 
 MAX_RUNS = 100_000
-Source = str | os.PathLike[str] | Mapping[str, Any]
+StudySource = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def _listed(given: Any) -> Any:
     return list(given) if isinstance(given, list | tuple | range) else [given]
 
 
-Several = BeforeValidator(_listed)
+OneOrMore = BeforeValidator(_listed)
 
 
 class Study(Settings):
@@ -33,8 +33,8 @@ class Study(Settings):
 
     name: str = "study"
     description: str = ""
-    data: Annotated[list[Any], Several, Field(min_length=1)]
-    methods: Annotated[list[Any], Several, Field(min_length=1)]
+    data: Annotated[list[Any], OneOrMore, Field(min_length=1)]
+    methods: Annotated[list[Any], OneOrMore, Field(min_length=1)]
     seeds: Annotated[tuple[Seed, ...], Field(min_length=1)] = (1, 2, 3)
     time_limit: Annotated[Number, Field(gt=0)] = 600
     memory_limit: ByteSize = ByteSize(2 * 10**9)
@@ -60,27 +60,28 @@ class Study(Settings):
     @field_validator("score")
     @classmethod
     def _bounded(cls, score: str | None) -> str | None:
-        if score is not None and score not in BOUNDED:
-            raise ValueError(f"cannot rank by it; {suggest(score, BOUNDED)}")
+        bounded = summary_keys(lambda one: one.bounds)
+        if score is not None and score not in bounded:
+            raise ValueError(f"cannot rank by it; {suggest(score, bounded)}")
         return score
 
 
 class Entry(Settings):
-    """What data and methods share: values that are fixed, and values that are swept."""
+    """Data and methods alike have values that are fixed, and values that are swept."""
 
     name: str | None = None
     set: dict[str, Any] = Field(default_factory=dict)
     sweep: Any = None
 
     def points(self) -> list[Fields]:
-        """Every combination of a table of lists, or the tables of a list as they stand."""
+        """List every combination of a table of lists, or the tables of a list as they stand."""
         if self.sweep is None:
             return [{}]
         if self.sweep and isinstance(self.sweep, list | tuple):
             if all(isinstance(point, Mapping) for point in self.sweep):
-                return [dotted(point) for point in self.sweep]
+                return [flatten_keys(point) for point in self.sweep]
         elif isinstance(self.sweep, Mapping):
-            axes, count = dotted(self.sweep), 1
+            axes, count = flatten_keys(self.sweep), 1
             for key, values in axes.items():
                 axes[key] = values = values.tolist() if hasattr(values, "tolist") else values
                 if not isinstance(values, list | tuple | range) or not values:
@@ -96,8 +97,8 @@ def check_runs(count: int) -> None:
         raise TrilodeError(f"{count:,} runs are over the limit of {MAX_RUNS:,}; divide the study")
 
 
-def dotted(table: Mapping[str, Any]) -> Fields:
-    """`{"a": {"b": 1}}` as `{"a.b": 1}`."""
+def flatten_keys(table: Mapping[str, Any]) -> Fields:
+    """Flatten `{"a": {"b": 1}}` to `{"a.b": 1}`."""
 
     def pairs(prefix: str, inner: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         for key, value in inner.items():
@@ -109,20 +110,20 @@ def dotted(table: Mapping[str, Any]) -> Fields:
     return dict(pairs("", table))
 
 
-def spelt(value: Any) -> str:
-    """A swept value, for a name."""
+def spell_value(value: Any) -> str:
+    """Write a swept value, for a name."""
     if isinstance(value, list | tuple):
-        return ("x" if all(type(v) is int for v in value) else ",").join(map(spelt, value))
+        return ("x" if all(type(v) is int for v in value) else ",").join(map(spell_value, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def labelled(name: str, point: Fields) -> str:
-    return " ".join([name, *(f"{key}={spelt(value)}" for key, value in point.items())])
+def name_point(name: str, point: Fields) -> str:
+    return " ".join([name, *(f"{key}={spell_value(value)}" for key, value in point.items())])
 
 
-def located(text: str | os.PathLike[str], folder: Path) -> Path:
-    """A file that a study names, which may begin with `~` or `$VARIABLE`."""
-    path = (folder / expanded(os.path.expandvars(text))).absolute()
+def locate(text: str | os.PathLike[str], folder: Path) -> Path:
+    """Find a file that a study names, which may begin with `~` or `$VARIABLE`."""
+    path = (folder / expand_home(os.path.expandvars(text))).absolute()
     if not path.exists():
         unset = [part for part in path.parts if part.startswith("$")]
         raise TrilodeError(f"{text}: " + (f"{unset[0]} is not set" if unset else "no such file"))
@@ -130,13 +131,13 @@ def located(text: str | os.PathLike[str], folder: Path) -> Path:
 
 
 def with_paths(values: Fields, folder: Path) -> Fields:
-    """A value that names a file beside the study gets the file's whole path."""
+    """Give each value that names a file beside the study the file's whole path."""
 
     def whole(value: Any) -> Any:
         if isinstance(value, Mapping):
             return with_paths(dict(value), folder)
         if isinstance(value, os.PathLike) or (isinstance(value, str) and Path(value).suffix):
-            path = (folder / expanded(os.path.expandvars(value))).absolute()
+            path = (folder / expand_home(os.path.expandvars(value))).absolute()
             return str(path) if os.path.exists(path) else value  # noqa: PTH110 (never raises)
         return value
 
@@ -149,15 +150,15 @@ def built_in() -> dict[str, Fields]:
     return {name: {"name": name, **fields} for name, fields in tomllib.loads(text).items()}
 
 
-def file_of(source: Source) -> Path | None:
+def file_of(source: StudySource) -> Path | None:
     """A table of keys and a built-in study have no file."""
     if isinstance(source, Mapping) or (isinstance(source, str) and source.lower() in built_in()):
         return None
-    return expanded(source)
+    return expand_home(source)
 
 
-def fields_of(source: Source) -> tuple[Fields, Path]:
-    """The keys of a built-in study, a file or a table, and the folder that its paths start in."""
+def fields_of(source: StudySource) -> tuple[Fields, Path]:
+    """Read the keys of a built-in study, a file or a table, and the folder of its paths."""
     if isinstance(source, Mapping):
         return _with_base(dict(source)), Path.cwd()
     if (path := file_of(source)) is None:

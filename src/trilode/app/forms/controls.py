@@ -10,16 +10,17 @@ from typing import Any
 from nicegui import events, ui
 
 from trilode.app.forms.schema import Schema
-from trilode.app.forms.text import parsed, shown
+from trilode.app.forms.text import parse_text, shown
 from trilode.app.guard import MAX_UPLOAD, MAX_UPLOAD_MB
-from trilode.app.widgets import div, number, sentence
+from trilode.app.widgets import div, sentence
+from trilode.views.table import format_value
 
 _LOOK = "outlined dense hide-bottom-space"
 
 
 @dataclass(frozen=True)
 class Slot:
-    """A control's place in its form."""
+    """This is a control's place in its form."""
 
     path: str
     label: str
@@ -74,11 +75,11 @@ class Control(ABC):
 
 
 def _worded(options: Sequence[Any]) -> dict[Any, str]:
-    return {option: number(option).replace("_", " ") for option in options}
+    return {option: format_value(option).replace("_", " ") for option in options}
 
 
 class Text(Control):
-    """A number, a word, a list with commas, or any value as TOML writes it."""
+    """This takes a number, a word, a list with commas, or any value as TOML writes it."""
 
     def _build(self) -> None:
         self.input = self._input()
@@ -95,7 +96,7 @@ class Text(Control):
 
     def get(self) -> Any:
         schema = self.slot.schema
-        return parsed(
+        return parse_text(
             self.input.value or "", schema.types, of_words=schema.item.types == {"string"}
         )
 
@@ -104,7 +105,7 @@ class Text(Control):
 
 
 class Numbers(Control):
-    """A short list with a box for each number. Empty boxes at the end shorten it."""
+    """A short list has a box for each number. Empty boxes at the end shorten it."""
 
     def __init__(self, slot: Slot, parts: Sequence[str]) -> None:
         self._parts = parts
@@ -117,7 +118,7 @@ class Numbers(Control):
         texts = [(box.value or "").strip() for box in self.inputs]
         while texts and not texts[-1]:
             texts.pop()
-        return [parsed(text, ["number"]) if text else text for text in texts] or None
+        return [parse_text(text, ["number"]) if text else text for text in texts] or None
 
     def set(self, value: Any) -> None:
         numbers = iter(value or ())
@@ -181,7 +182,10 @@ _DROP_ZONE = """
 
 
 class File(Control):
-    """An upload. No form takes a typed path, so a page can name no other file on this machine."""
+    """This takes an upload.
+
+    No form takes a typed path, so a page can name no other file on this machine.
+    """
 
     def __init__(self, slot: Slot, *, several: bool = False) -> None:
         self._several = several
@@ -221,7 +225,7 @@ class File(Control):
         self.complain(self.slot.path, problem)
 
     async def _store(self, upload: events.MultiUploadEventArguments) -> None:
-        """Several files become a folder. NiceGUI has cut every name to its last part."""
+        """Store an upload, or several as a folder. NiceGUI has cut every name to its last part."""
         self._upload.reset()
         first, *others = upload.files
         target = self.slot.uploads / ("tables" if others else first.name or "upload")

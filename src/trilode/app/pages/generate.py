@@ -13,14 +13,14 @@ from trilode.app.forms.schema import Schema
 from trilode.app.jobs import Job
 from trilode.app.tab import Tab
 from trilode.app.widgets import div, heading, remarks
-from trilode.app.workspace import Source, check_size
+from trilode.app.workspace import ActiveData, check_size
 from trilode.generators import specs
 from trilode.generators.planted.fields import with_background_table
 from trilode.generators.presets import presets
-from trilode.generators.registry import KINDS, dataset_class
+from trilode.generators.registry import GENERATORS, dataset_class
 from trilode.generators.spec import Fields, Spec
-from trilode.io.files import about, ending_of, read_toml
-from trilode.model.errors import TrilodeError
+from trilode.io.files import ending_of, read_toml
+from trilode.model.errors import TrilodeError, about
 
 _FIRST_PRESET = "base-real"
 _TYPING_PAUSE = 0.3
@@ -59,7 +59,9 @@ class GeneratePage:
     def _choosers(self) -> None:
         with div("field"):
             ui.label("Generator").classes("label")
-            self._kinds = ui.select(list(KINDS), on_change=lambda e: self._choose_kind(e.value))
+            self._kinds = ui.select(
+                list(GENERATORS), on_change=lambda e: self._choose_kind(e.value)
+            )
             self._kinds.props("outlined dense options-dense aria-label=Generator")
         with div("field"):
             ui.label("Preset").classes("label")
@@ -146,7 +148,7 @@ class GeneratePage:
         fields, preset = self._fields(), self._presets.value
         source = await self._tab.run(
             "Generating",
-            lambda: Source.generated(fields, preset),
+            lambda: ActiveData.generated(fields, preset),
             self._said,
             self._form,
             self._identity,
@@ -173,7 +175,7 @@ class GeneratePage:
 
 
 def _as_written(source: str | Path, written: Fields) -> Fields:
-    """A checked spec's fields, with no seed unless it has its own."""
+    """Give a checked spec's fields, with no seed unless it has its own."""
     return {**specs.resolve(source, {}).spec.to_fields(), "seed": written.get("seed")}
 
 

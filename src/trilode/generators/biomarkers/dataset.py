@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from trilode.generators.biomarkers.description import Columns, described, signals
+from trilode.generators.biomarkers.description import Columns, describe_features, signals
 from trilode.generators.biomarkers.population import Population, numbered_from_one
 from trilode.generators.biomarkers.spec import MAX_CELLS, BiomarkerSpec, class_names
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Fields, Spec
-from trilode.io import formats
-from trilode.io.reading import position
+from trilode.io.formats import write_data
 from trilode.model.arrays import Array, Floats, Indices, members_of
 from trilode.model.blocks import Blocks, row_blocks
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout, check_cells
-from trilode.model.errors import SettingError, note
+from trilode.model.errors import SettingError, warn
+from trilode.model.names import position
 from trilode.model.solution import Solution
 from trilode.runtime.threads import in_parallel
 
@@ -35,12 +35,13 @@ _KEPT_CELLS = 2**27
 _MOST_CORRELATED = 5000
 
 Chosen = str | Iterable[str]
-"""Roles, groups or features, by name."""
-Method = Literal["pearson", "spearman", "kendall"]
+"""These name roles, groups or features."""
+Correlation = Literal["pearson", "spearman", "kendall"]
 
 
 class BiomarkerDataset(Dataset):
     spec_class = BiomarkerSpec
+    task = "features"
     spec: BiomarkerSpec
 
     def __init__(self, fields: Fields) -> None:
@@ -50,7 +51,7 @@ class BiomarkerDataset(Dataset):
             raise SettingError("classes", f"samples x features are over the limit of {MAX_CELLS:,}")
         self.class_names = class_names(self.spec.classes)
         if silent := signals(population)[population.spans[0]].tolist().count(None):
-            note(f"{silent} markers are alike in all classes; give a later class an effect")
+            warn(f"{silent} markers are alike in all classes; give a later class an effect")
 
     def __str__(self) -> str:
         samples, features = self._population.shape
@@ -60,7 +61,7 @@ class BiomarkerDataset(Dataset):
         )
 
     def xy(self, *, as_frame: bool = False) -> tuple[Any, Any]:
-        """`X, y` for scikit-learn: arrays, with classes from 0, or pandas objects, with names."""
+        """Give `X, y` for scikit-learn: arrays with classes from 0, or named pandas objects."""
         if not as_frame:
             return self._values, self._population.labels.copy()
         import pandas as pd
@@ -69,22 +70,22 @@ class BiomarkerDataset(Dataset):
         return table, self.samples["label"]
 
     def to_frame(self) -> pd.DataFrame:
-        """Like `data.csv`: the label, any batch, and the features, by sample."""
+        """Give the table of `data.csv`: the label, any batch, and the features, by sample."""
         beside = self.samples.filter(["label", "batch"])
         return beside.join(self.xy(as_frame=True)[0])
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        """Each feature's role, group, and requested and achieved effects and correlations."""
+        """Give each feature's role, group, and requested and achieved effects and correlations."""
         return _frame(self.truth.details["features"])
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        """Each sample's label, batch, true class and hidden pseudo-class."""
+        """Give each sample's label, batch, true class and hidden pseudo-class."""
         return _frame(self._sample_columns())
 
     def separating(self) -> list[str]:
-        """The features on which one class lies wholly above or below all the others."""
+        """Give the features on which one class lies wholly above or below all the others."""
         classes = [rows for rows in members_of(self._population.labels) if len(rows)]
         low = np.array([np.fmin.reduce(self._values[rows]) for rows in classes])
         high = np.array([np.fmax.reduce(self._values[rows]) for rows in classes])
@@ -93,9 +94,9 @@ class BiomarkerDataset(Dataset):
         return list(self._layout.coords["feature"][1][alone])
 
     def correlations(
-        self, features: Chosen = "marker", label: str | None = None, method: Method = "pearson"
+        self, features: Chosen = "marker", label: str | None = None, method: Correlation = "pearson"
     ) -> pd.DataFrame:
-        """Among a role, a group or some named features, in one class or in all samples."""
+        """Correlate a role, a group or some named features, in one class or in all samples."""
         table, labels = self._chosen(features), self.samples["label"]
         if label is not None:
             table = table[labels == self.class_names[position(label, self.class_names, "class")]]
@@ -109,7 +110,7 @@ class BiomarkerDataset(Dataset):
     def truth(self) -> Solution:
         population = self._population
         kept = self._values if math.prod(population.shape) <= _KEPT_CELLS else None
-        features, classes = described(population, kept)
+        features, classes = describe_features(population, kept)
         markers = population.positions[population.spans[0]]
         parts: dict[str | None, Indices] = {
             placed.name: markers[placed.columns] for placed in population.markers.groups
@@ -122,14 +123,14 @@ class BiomarkerDataset(Dataset):
             if len(columns)
         ]
         details = {"classes": classes, "features": features}
-        return Solution.on(self._layout, clusters, self.spec.provenance, details)
+        return Solution.on(self._layout, clusters, self.spec.provenance, details, self.task)
 
     def blocks(self) -> Blocks:
         return Blocks(self._layout, self._population.draw)
 
     @cached_property
     def _values(self) -> Floats:
-        """Drawn in place, and without xarray, which `xy` does not need."""
+        """Draw the values in place, and without xarray, which `xy` does not need."""
         population = self._population
         check_cells(population.shape)
         values, blocks = np.empty(population.shape), row_blocks(population.shape)
@@ -150,7 +151,7 @@ class BiomarkerDataset(Dataset):
         return replace(layout, coords={**layout.coords, **coords})
 
     def _chosen(self, features: Chosen) -> pd.DataFrame:
-        """Their columns, with the members of each group side by side."""
+        """Find the features' columns, with the members of each group side by side."""
         population = self._population
         chosen = population.named([features] if isinstance(features, str) else features, "features")
         if not 0 < chosen.sum() <= _MOST_CORRELATED:
@@ -178,7 +179,7 @@ class BiomarkerDataset(Dataset):
 
         from trilode.io.tables.write import write_table
 
-        formats.write_data(paths[0], data, wide=True)
+        write_data(paths[0], data, wide=True)
         for path, columns in zip(
             paths[1:], (self.truth.details["features"], self._sample_columns()), strict=True
         ):

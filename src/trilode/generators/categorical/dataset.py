@@ -9,11 +9,18 @@ import numpy as np
 from trilode.generators.categorical.spec import CategoricalSpec
 from trilode.generators.dataset import Dataset
 from trilode.generators.spec import Spec
-from trilode.io import formats
+from trilode.io.formats import write_data
 from trilode.model.arrays import Array, Indices, apportioned, members_of
 from trilode.model.blocks import Blocks, rows_per_block
 from trilode.model.cluster import Cluster
-from trilode.model.data import DIMS, MISSING_CODE, Layout, alphabet_attrs, numbered, shape_text
+from trilode.model.data import (
+    DIMS,
+    MISSING_CODE,
+    Layout,
+    alphabet_attrs,
+    numbered_labels,
+    shape_text,
+)
 from trilode.model.solution import Solution
 from trilode.runtime.streams import stream
 
@@ -22,6 +29,7 @@ _EVENNESS = 3.0  # of the Dirichlet law from which each column's frequencies are
 
 class CategoricalDataset(Dataset):
     spec_class = CategoricalSpec
+    task = "groups"
     spec: CategoricalSpec
 
     def __str__(self) -> str:
@@ -29,7 +37,7 @@ class CategoricalDataset(Dataset):
 
     @cached_property
     def labels(self) -> Indices:
-        """The class of each row."""
+        """Give the class of each row."""
         sizes = apportioned(self.spec.rows, self.spec.classes)
         return stream(self.seed, "classes").permutation(np.repeat(np.arange(len(sizes)), sizes))
 
@@ -44,7 +52,7 @@ class CategoricalDataset(Dataset):
             clusters.append(
                 Cluster([rows, np.arange(len(names))], details={"group": group, "marks": own})
             )
-        return Solution.on(self._layout, clusters, self.spec.provenance)
+        return Solution.on(self._layout, clusters, self.spec.provenance, kind=self.task)
 
     def blocks(self) -> Blocks:
         spec, layout, labels, marks = self.spec, self._layout, self.labels, self._marks
@@ -64,7 +72,7 @@ class CategoricalDataset(Dataset):
 
     @cached_property
     def _marks(self) -> Array:
-        """Classes x columns: the value that a class favours there, or -1."""
+        """Give as classes x columns the value that a class favours there, or -1."""
         spec, rng = self.spec, stream(self.seed, "marks")
         shape = len(spec.classes), spec.columns
         # Classes that mark the same column take different values, while there are any left.
@@ -77,9 +85,9 @@ class CategoricalDataset(Dataset):
     def _layout(self) -> Layout:
         spec = self.spec
         attrs = alphabet_attrs(list(string.ascii_lowercase[: spec.values]), ordered=False)
-        coords = {DIMS[1]: ((DIMS[1],), numbered("c", spec.columns))}
+        coords = {DIMS[1]: ((DIMS[1],), numbered_labels("c", spec.columns))}
         return Layout((spec.rows, spec.columns), DIMS[:2], coords, attrs)
 
     def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
-        formats.write_data(paths[0], data, wide=True)
+        write_data(paths[0], data, wide=True)
         return self.truth, self.spec

@@ -12,10 +12,11 @@ from trilode.generators.dataset import Dataset
 from trilode.generators.markov.spec import MarkovSpec
 from trilode.generators.spec import Spec
 from trilode.io import formats
+from trilode.io.formats import write_data
 from trilode.model.arrays import Array, Floats, Indices, members_of
 from trilode.model.blocks import Blocks, rows_per_block
 from trilode.model.cluster import Cluster
-from trilode.model.data import MISSING_CODE, Layout, alphabet_attrs, numbered
+from trilode.model.data import MISSING_CODE, Layout, alphabet_attrs, numbered_labels
 from trilode.model.solution import Solution
 from trilode.runtime.streams import stream
 
@@ -29,6 +30,7 @@ class MarkovDataset(Dataset):
     """A series of T steps has T + 1 states, and cell t of a block is the step from t to t + 1."""
 
     spec_class = MarkovSpec
+    task = "dynamics"
     spec: MarkovSpec
 
     def __str__(self) -> str:
@@ -38,13 +40,13 @@ class MarkovDataset(Dataset):
 
     @cached_property
     def labels(self) -> Indices:
-        """The group of each series."""
+        """Give the group of each series."""
         groups = np.repeat(np.arange(len(self.spec.groups)), self.spec.group_sizes)
         return stream(self.seed, "groups").permutation(groups) if self.spec.shuffle else groups
 
     @cached_property
     def matrices(self) -> Floats:
-        """The transition matrix of each process, without the noise."""
+        """Give the transition matrix of each process, without the noise."""
         from trilode.generators.markov.processes import from_pool
 
         if self.spec.matrices is None:
@@ -54,7 +56,7 @@ class MarkovDataset(Dataset):
 
     @cached_property
     def prior(self) -> xr.DataArray:
-        """A second, independent draw of every series, for BBCD's `prior`."""
+        """Give a second, independent draw of every series, for BBCD's `prior`."""
         return self._drawn("prior").load()
 
     @cached_property
@@ -67,7 +69,7 @@ class MarkovDataset(Dataset):
         details = {"states": self._layout.alphabets[0], "processes": self.matrices.tolist()}
         if self.spec.lengths:
             details["lengths"] = self._lengths.tolist()
-        return Solution.on(self._layout, clusters, self.spec.provenance, details)
+        return Solution.on(self._layout, clusters, self.spec.provenance, details, self.task)
 
     def blocks(self) -> Blocks:
         return self._drawn("series")
@@ -87,7 +89,7 @@ class MarkovDataset(Dataset):
     @cached_property
     def _layout(self) -> Layout:
         labels = {
-            "series": numbered("s", len(self.labels)),
+            "series": numbered_labels("s", len(self.labels)),
             "time": np.arange(len(self._stages) + 1),
         }
         symbols = list(map(str, range(self.spec.states)))
@@ -97,7 +99,7 @@ class MarkovDataset(Dataset):
         from trilode.generators.markov.processes import walk
 
         spec, layout, stages, lengths = self.spec, self._layout, self._stages, self._lengths
-        noise = spec.noise * (spec.noise_kind == "step")
+        noise = spec.noise if spec.noise_kind == "step" else 0.0
         cumulative = np.cumsum((1 - noise) * self.matrices + noise / spec.states, axis=2)
         processes, groups = spec.processes, self.labels
 
@@ -119,5 +121,5 @@ class MarkovDataset(Dataset):
         return [f"{stem}{formats.ENDINGS[format]}" for stem in ("data", "prior")]
 
     def _write_values(self, paths: list[Path], format: str, data: Blocks) -> tuple[Solution, Spec]:
-        formats.write_data(paths[1], self._drawn("prior"))
+        write_data(paths[1], self._drawn("prior"))
         return super()._write_values(paths, format, data)

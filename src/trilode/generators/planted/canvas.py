@@ -10,7 +10,7 @@ import numpy as np
 
 from trilode.generators.planted import background, defects
 from trilode.generators.planted.cells import PlantedCells
-from trilode.generators.planted.defects import KINDS, Defect
+from trilode.generators.planted.defects import DEFECT_CODES, Defect
 from trilode.generators.planted.grid import Grid
 from trilode.generators.planted.ground import Ground
 from trilode.generators.planted.placement import place
@@ -87,25 +87,25 @@ class Canvas:
         return Blocks(replace(self.layout, attrs=attrs), self._marks)
 
     def cluster_cells(self, number: int) -> Array:
-        """A cluster's values as they stand in the data."""
+        """Give a cluster's values as they stand in the data."""
         cells = self._as_codes(self._cells.final[self._cells.span(number)])
         return cells.reshape(self.truth[number].shape)
 
     def layer(self, number: int) -> Array:
-        """A cluster's own values, before overlap and defects."""
+        """Give a cluster's own values, before overlap and defects."""
         number = range(len(self.truth))[number]
         steps, _ = self._planter.layer(number, self.truth[number].indices, self._members[number])
         return self._as_codes(self.grid.to_values(steps))
 
     def _paint(self, rows: slice, planted: Floats) -> tuple[Floats, Indices]:
-        """A block's flat background with the planted values on it, and their positions."""
+        """Give a block's flat background with the planted values on it, and their positions."""
         values = self._ground.block(stream(self._seed, "background", self._block(rows)), rows)
         positions, kept = self._cells.within(rows)
         values[positions] = planted[kept]
         return values, positions
 
     def _spoilt(self, rows: slice) -> tuple[Floats, list[Indices]]:
-        """A block's final values, and its background's defects by kind."""
+        """Give a block's final values, and its background's defects by kind."""
         values, planted = self._paint(rows, self._cells.final)
         quota = self._quotas[self._block(rows)]
         if not quota.any():
@@ -121,7 +121,7 @@ class Canvas:
     def _marks(self, rows: slice) -> Array:
         values, spoilt = self._spoilt(rows)
         marks = np.zeros(len(values), np.int8)
-        for kind, positions in zip(KINDS, spoilt, strict=False):
+        for kind, positions in zip(DEFECT_CODES, spoilt, strict=False):
             marks[positions] = kind
         positions, kept = self._cells.within(rows)
         marks[positions] = self._cells.marks[kept]
@@ -145,7 +145,7 @@ class Canvas:
         return np.array([(s.stop - s.start) * math.prod(self._spec.shape[1:]) for s in spans])
 
     def _chance(self) -> Chance:
-        """From a sample of the background as a miner meets it, defects included."""
+        """Estimate chance from a sample of the background as a miner meets it, defects included."""
         spec, rng = self._spec, stream(self._seed, "chance")
         if self._measured is None:
             sample = background.draw(rng, _CHANCE_SAMPLE, spec.background, self.grid)
@@ -163,10 +163,10 @@ class Canvas:
 
     def _truth(self, clusters: list[Cluster], marked: Indices) -> Solution:
         cells = math.prod(self._spec.shape)
-        spoilt = (marked[list(KINDS)] + self._quotas.sum(axis=0)).tolist()
+        spoilt = (marked[list(DEFECT_CODES)] + self._quotas.sum(axis=0)).tolist()
         details = {
             "requested": self._spec.n_clusters,
             "coverage": int(marked.sum()) / cells,
             **{name: count / cells for name, count in zip(SHARE_NAMES, spoilt, strict=True)},
         }
-        return Solution.on(self.layout, clusters, self._spec.provenance, details)
+        return Solution.on(self.layout, clusters, self._spec.provenance, details, "patterns")

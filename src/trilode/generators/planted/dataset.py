@@ -13,6 +13,7 @@ from trilode.generators.planted.fields import background_data
 from trilode.generators.planted.spec import Background, PlantedSpec
 from trilode.generators.spec import Fields, Spec
 from trilode.io import formats, gtric
+from trilode.io.formats import write_data
 from trilode.model.arrays import Array
 from trilode.model.blocks import Blocks
 from trilode.model.data import Layout, positional_labels, shape_text
@@ -63,16 +64,16 @@ class PlantedDataset(Dataset):
 
     @cached_property
     def clean(self) -> xr.DataArray:
-        """The values before any defect or Gaussian noise."""
+        """Give the values before any defect or Gaussian noise."""
         return self._canvas.clean().load()
 
     @cached_property
     def defects(self) -> xr.DataArray:
-        """Each cell's defect: 0 none, 1 missing, 2 noise, 3 error."""
+        """Give each cell's defect: 0 none, 1 missing, 2 noise, 3 error."""
         return self._canvas.defects().load()
 
     def layer(self, number: int) -> Array:
-        """One planted cluster's values before overlap and defects; for a module, what it adds."""
+        """Give a cluster's values before overlap and defects; for a module, what it adds."""
         return self._canvas.layer(number)
 
     def _file_names(self, format: str, clean: bool) -> list[str]:
@@ -97,13 +98,15 @@ class PlantedDataset(Dataset):
             self._write_gtric(paths[0].parent, data)
             # G-Tric's file has its own names for the rows, which the truth must match.
             labelled = Layout.labelled(positional_labels(spec.shape))
-            truth = Solution.on(labelled, truth.clusters, truth.provenance, truth.details)
+            truth = Solution.on(
+                labelled, truth.clusters, truth.provenance, truth.details, self.task
+            )
         views = {"data": lambda: data, "clean": canvas.clean, "defects": canvas.defects}
         for path in paths:
             if view := views.get(path.stem):
-                formats.write_data(path, view())
+                write_data(path, view())
         if self._measurements is not None:
-            formats.write_data(paths[-1], Blocks.of(self._measurements))
+            write_data(paths[-1], Blocks.of(self._measurements))
             copy = Background(distribution="data", data=BACKGROUND_FILE)
             spec = spec.model_copy(update={"background": copy})
         return truth, spec

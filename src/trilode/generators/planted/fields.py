@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trilode.generators.spec import Fields
-from trilode.io.files import expanded
-from trilode.io.reading import Reading
+from trilode.io.files import expand_home
+from trilode.io.reading import ReadOptions
 from trilode.model.errors import SettingError, TrilodeError
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def with_background_table(fields: Fields) -> Fields:
-    """With the background as a table, even if it was a word or data."""
+    """Write the background as a table, even if it was a word or data."""
     given = fields.get("background", {})
     if isinstance(given, str) and not Path(given).suffix:
         return fields | {"background": {"distribution": given}}
@@ -30,7 +30,7 @@ def with_background_table(fields: Fields) -> Fields:
 def with_paths_from(folder: Path, fields: Fields) -> Fields:
     table = fields.get("background", {})
     paths = {
-        key: str(folder / expanded(table[key]))
+        key: str(folder / expand_home(table[key]))
         for key in ("data", "samples", "platform")
         if isinstance(table.get(key), str)
     }
@@ -38,7 +38,7 @@ def with_paths_from(folder: Path, fields: Fields) -> Fields:
 
 
 def still_meant(base: Fields, changes: Fields) -> Fields:
-    """`base`, less those of its fields that the changes make meaningless."""
+    """Keep the fields of `base` but for those that the changes make meaningless."""
     stale = set[str]()
     values = str(changes.get("values", "symbolic" if "alphabet" in changes else "")).lower()
     if values:
@@ -57,16 +57,16 @@ def still_meant(base: Fields, changes: Fields) -> Fields:
 
 
 def background_data(table: Fields) -> tuple[xr.DataArray, Fields]:
-    """The user's data, and the background's table as the spec records it."""
+    """Give the user's data, and the background's table as the spec records it."""
     from trilode.io.sources import load
 
     given = table.get("data")
     if given is None:
         raise SettingError("background.data", "is required: a file, or in Python an array")
-    options = {key: value for key, value in table.items() if key in Reading.model_fields}
+    options = {key: value for key, value in table.items() if key in ReadOptions.model_fields}
     rest = {key: value for key, value in table.items() if key not in options}
     try:
-        data = load(given, Reading.check(options))
+        data = load(given, ReadOptions.check(options))
     except TrilodeError as error:
         raise SettingError("background", str(error)) from None
     if isinstance(given, str | os.PathLike):

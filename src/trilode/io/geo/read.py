@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trilode.io.files import about, expanded, read_bytes
+from trilode.io.files import expand_home, read_bytes
 from trilode.io.geo.soft import Soft
-from trilode.io.reading import Reading, find
+from trilode.io.reading import ReadOptions
 from trilode.io.tables.cells import read_numbers
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.samples import SAMPLE, by_factors
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, option, warn
+from trilode.model.names import find
 
 PROBE, GENE = "probe", "gene"
 # A platform's columns are the submitter's choice; these are the usual ones, best first.
@@ -27,7 +28,7 @@ _GENE_COLUMNS = ["gene symbol", "gene_symbol", "genesymbol", "symbol", "orf", "p
 _GENE_COLUMNS += ["ilmn_gene", "gene", "gene_name", "gene_assignment", "name", "gb_acc"]
 
 
-def parse(content: bytes, path: Path, reading: Reading) -> xr.DataArray:
+def parse(content: bytes, path: Path, reading: ReadOptions) -> xr.DataArray:
     start = content[:4096].upper()
     if b"^DATASET" in start:
         return _data_set(Soft.parse(content), reading)
@@ -36,11 +37,13 @@ def parse(content: bytes, path: Path, reading: Reading) -> xr.DataArray:
             "this is a series' family file; use its series matrix (trilode fetch GSE...)"
         )
     if b"!SERIES_" not in start:
-        raise TrilodeError("this is a platform, which names probes; give it as --platform")
+        raise TrilodeError(
+            f"this is a platform, which names probes; give it as {option('platform')}"
+        )
     return _series(Soft.parse(content), path, reading)
 
 
-def _data_set(soft: Soft, reading: Reading) -> xr.DataArray:
+def _data_set(soft: Soft, reading: ReadOptions) -> xr.DataArray:
     samples = [i for i, name in enumerate(soft.header) if re.fullmatch(r"GSM\d+", name, re.I)]
     # `_full` files have more columns after the samples, with today's names for the genes.
     names = [i for n in ("gene symbol", "identifier") if (i := find(n, soft.header)) is not None]
@@ -62,15 +65,17 @@ def _data_set(soft: Soft, reading: Reading) -> xr.DataArray:
     return by_factors(_matrix(table, len(samples), genes), axes, reading)
 
 
-def _series(soft: Soft, path: Path, reading: Reading) -> xr.DataArray:
+def _series(soft: Soft, path: Path, reading: ReadOptions) -> xr.DataArray:
     if not soft.body.strip():
         sequenced = any("seq" in kind.lower() for kind in soft.values("sample_library_strategy"))
         files = [
             line.strip('"').rpartition("/")[2] for line in soft.values("series_supplementary_file")
         ]
         raise TrilodeError(
-            f"this {'RNA-seq ' * sequenced}series has an empty table: GEO keeps its values in "
-            f"supplementary files{f' such as {files[0]}' if files else ''}; read one with --samples"
+            f"this {'RNA-seq ' if sequenced else ''}series has an empty table: GEO "
+            f"keeps its values in "
+            f"supplementary files{f' such as {files[0]}' if files else ''}; read one with "
+            f"{option('samples')}"
         )
     table = soft.table([0], range(1, len(soft.header)), quoted=True)
     genes = _genes_of(_texts(table, 0), soft, path, reading)
@@ -79,7 +84,7 @@ def _series(soft: Soft, path: Path, reading: Reading) -> xr.DataArray:
 
 
 def _characteristics(soft: Soft, count: int) -> list[Axis]:
-    """By key, since a key's line can differ from sample to sample. Two channels make one factor."""
+    """Collect the factors by key, since a key's line can differ from sample to sample."""
     channels: dict[str, dict[int, list[str]]] = defaultdict(dict)
     for channel in (1, 2):
         for line in soft.values(f"sample_characteristics_ch{channel}"):
@@ -101,22 +106,25 @@ def platforms_of(soft: Soft) -> list[str]:
     return list(dict.fromkeys(re.findall(r"GPL\d+", " ".join(soft.values("sample_platform_id")))))
 
 
-def _genes_of(probes: Array, soft: Soft, path: Path, reading: Reading) -> Array | None:
-    """From the platform that the user gave, or that lies beside the series."""
+def _genes_of(probes: Array, soft: Soft, path: Path, reading: ReadOptions) -> Array | None:
+    """Name the probes by the platform that the user gave, or that lies beside the series."""
     accessions = platforms_of(soft)
     beside = (
         file for accession in accessions for file in sorted(path.parent.glob(f"{accession}[.-]*"))
     )
-    source = expanded(reading.platform) if reading.platform else next(beside, None)
+    source = expand_home(reading.platform) if reading.platform else next(beside, None)
     if source is None:
         name = accessions[0] if accessions else "its platform"
-        note(f"the probes have no gene names; put {name} beside the file, or give it as --platform")
+        warn(
+            f"the probes have no gene names; put {name} beside the file, or give it as "
+            f"{option('platform')}"
+        )
         return None
     with about(source):
         platform = Soft.parse(read_bytes(source))
         column = next((i for n in _GENE_COLUMNS if (i := find(n, platform.header))), None)
         if column is None:
-            note(f"the probes have no gene names, since {source.name} has no column of them")
+            warn(f"the probes have no gene names, since {source.name} has no column of them")
             return None
         table = platform.table([0, column])
         names = pd.Series(_texts(table, 1), _texts(table, 0))

@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 import xarray as xr
 
-from trilode.io.files import about, read_bytes
+from trilode.io.files import read_bytes
 from trilode.io.gtric import file_names, rows_written
 from trilode.io.gtric.read_truth import declarations
-from trilode.io.reading import listing
 from trilode.io.tables import delimited
 from trilode.io.tables.cells import read_cells, read_symbols
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array
 from trilode.model.data import Layout, check_shape, positional_labels
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, warn
+from trilode.model.names import listing
 
 _COLUMN = re.compile(r"y(\d{1,9})(?:z(\d{1,9}))?", re.IGNORECASE)
 _NAME = re.compile(r"(?P<name>.*)_data(?:_(?P<part>\d+))?\.\w+(\.gz)?", re.DOTALL)
@@ -33,7 +33,7 @@ def is_gtric(header: list[str]) -> bool:
 
 
 def from_untouched(path: Path, content: bytes) -> xr.DataArray | None:
-    """Numbers in a file that is just as it was written; None for any other file.
+    """Read the numbers of a file that is just as it was written, or give None for any other.
 
     Such files have thousands of columns, and parse twice as fast as one long column.
     """
@@ -79,7 +79,7 @@ def from_table(path: Path, table: Table) -> xr.DataArray:
     if not others:
         raise TrilodeError("the column X, with the names of the rows, is missing")
     if len(others) > 1:
-        note(f"left out the columns {listing([table.header[i] for i in others[1:]])}")
+        warn(f"left out the columns {listing([table.header[i] for i in others[1:]])}")
     table = table.only([others[0], *cells])
     columns, shape = _column_order(table.header, len(table))
     alphabet = _declared(path, table.header, len(table))
@@ -90,7 +90,7 @@ def from_table(path: Path, table: Table) -> xr.DataArray:
 
 
 def _declared(path: Path, header: list[str], rows: int) -> list[str] | None:
-    """The alphabet in the truth beside the data, if there is one. Lost rows get a note."""
+    """Read the alphabet of any truth beside the data. Lost rows get a note."""
     if not (named := _NAME.fullmatch(path.name)):
         return None
     truth = path.with_name(file_names(named["name"], 2 + ("z" in header[1].lower()))[1])
@@ -99,7 +99,7 @@ def _declared(path: Path, header: list[str], rows: int) -> list[str] | None:
         cause = (
             "G-Tric drops the last ones" if rows_written(expected) == rows else "is it cut short?"
         )
-        note(f"{path.name} has {rows} of the {expected} rows in {truth.name}; {cause}")
+        warn(f"{path.name} has {rows} of the {expected} rows in {truth.name}; {cause}")
     return alphabet
 
 
@@ -113,7 +113,7 @@ def _labelled(values: Array, rows: Array, attrs: dict[str, Any]) -> xr.DataArray
 
 
 def _column_order(header: list[str], rows: int) -> tuple[list[int], tuple[int, ...]]:
-    """The table's columns in our order, where the context varies fastest; and the shape."""
+    """Order the table's columns so that the context varies fastest, and give the shape."""
     matches = [_COLUMN.fullmatch(name) for name in header[1:]]
     cells = [tuple(int(part) for part in match.groups() if part) for match in matches if match]
     lengths = tuple(max(axis) + 1 for axis in zip(*cells, strict=False))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from trilode.io.files import about, read_json
+from trilode.io.files import read_json
 from trilode.io.gtric import (
     AXIS_KEYS,
     AXIS_WORDS,
@@ -18,7 +18,7 @@ from trilode.io.gtric import (
 from trilode.io.solution_json import field, index_lists
 from trilode.model.cluster import Cluster
 from trilode.model.data import natural_order
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, warn
 from trilode.model.pattern import Pattern
 from trilode.model.solution import Solution
 
@@ -30,7 +30,7 @@ def is_gtric(document: dict[str, Any]) -> bool:
 
 
 def declarations(path: Path) -> tuple[int | None, list[str] | None]:
-    """The number of rows and the symbols in order, which the TSV alone cannot tell."""
+    """Read the number of rows and the symbols in order, which the TSV alone cannot tell."""
     content = path.read_bytes() if path.is_file() else b""
     rows = re.search(rb'"#DatasetRows"\s*:\s*(\d{1,12})', content)
     alphabet = None
@@ -49,17 +49,17 @@ def parse(document: dict[str, Any]) -> Solution:
     for key in sorted(entries, key=natural_order):
         with about(f"cluster {key}"):
             clusters.append(_cluster(entries[key], n_axes, decimal_comma))
-    return Solution(clusters, shape, provenance={"method": METHOD})
+    return Solution(clusters, shape, provenance={"method": METHOD}, kind="patterns")
 
 
 def without_lost_rows(truth: Solution, shape: tuple[int, ...]) -> Solution:
-    """The original's truth, cut to the rows that it wrote if `shape` shows that it lost some."""
+    """Cut the original's truth to the rows that it wrote, if `shape` shows that it lost some."""
     rows = rows_written(truth.shape[0])
     if truth.provenance.get("method") != METHOD or truth.shape == shape:
         return truth
     if (rows, *truth.shape[1:]) != shape:
         return truth
-    note(
+    warn(
         f"G-Tric wrote only {rows} of its {truth.shape[0]} rows, "
         "so its truth is scored without the lost ones"
     )
@@ -101,7 +101,7 @@ def _split(factors: str) -> list[str]:
 
 
 def _numbers(entries: dict[str, Any]) -> Iterator[str]:
-    """The numbers written as text, which follow the locale of the machine that made them."""
+    """Yield the numbers written as text, which follow the locale of the machine that made them."""
     for entry in entries.values():
         for key, text in entry.items() if isinstance(entry, dict) else ():
             if isinstance(text, str) and (key[:1] == "%" or key == "Seed" or "Factors" in key):

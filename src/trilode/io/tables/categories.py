@@ -7,23 +7,25 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from trilode.io.tables.cells import Kind, read_numbers, read_symbols
-from trilode.io.tables.labels import EMPTY, note_near_twins
+from trilode.io.read_plan import decision
+from trilode.io.tables.cells import ColumnType, read_numbers, read_symbols
+from trilode.io.tables.labels import EMPTY, warn_of_near_twins
 from trilode.io.tables.table import Table, is_identifier
 from trilode.model.arrays import Array
 from trilode.model.data import MISSING_CODE
 from trilode.prepare.binning import BINS, bin_edges
-from trilode.prepare.categories import EDGES, MOST_CATEGORIES, Edges, categorised
+from trilode.prepare.categories import EDGES, MOST_CATEGORIES, Edges, categorise
 
 _DISTINCT = 0.8
 
 
-def identifiers(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> list[int]:
-    """The columns that tell rows apart rather than describe them: names, serials and free text."""
+@decision("identifiers")
+def identifiers(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
+    """Find the columns that only tell rows apart: names, serials and free text."""
     return [i for i in columns if kinds[i] in ("text", "whole") and _identifies(table, i, kinds[i])]
 
 
-def _identifies(table: Table, column: int, kind: Kind) -> bool:
+def _identifies(table: Table, column: int, kind: ColumnType) -> bool:
     head = table.columns[column].slice(0, 2000)
     if head.n_unique() < 0.4 * head.count():
         return False
@@ -50,8 +52,9 @@ def is_declared_category(table: Table, column: int) -> bool:
     )
 
 
-def measurements(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> Edges:
-    """The bins of each column that holds more than a few distinct numbers."""
+@decision("bins")
+def measurements(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> Edges:
+    """Choose the bins of each column that holds more than a few distinct numbers."""
     return {
         table.header[i]: bin_edges(read_numbers(table, [i])[:, 0], BINS, "frequency").tolist()
         for i in columns
@@ -65,14 +68,14 @@ def measurements(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) ->
 def read_categories(
     table: Table, columns: Sequence[int], edges: Edges
 ) -> tuple[Array, dict[str, Any], Array | None]:
-    """The codes, the attributes and, unless the columns share one, each column's alphabet."""
+    """Read the codes, the attributes and, unless the columns share one, each column's alphabet."""
     plain = [i for i in columns if table.header[i] not in edges]
     codes, attrs = (
         read_symbols(table, plain) if plain else (np.empty((0, 0), int), {"alphabet": []})
     )
     used = [np.flatnonzero(np.bincount(column + 1)[1:]) for column in codes.T]
     for i, kept in zip(plain, used, strict=True):
-        note_near_twins(table.header[i], (attrs["alphabet"][code] for code in kept))
+        warn_of_near_twins(table.header[i], (attrs["alphabet"][code] for code in kept))
     if not edges and len(attrs["alphabet"]) < 2 * max(map(len, used)):
         return codes, attrs, None
     own: dict[int, tuple[Array, list[str]]] = {}
@@ -81,7 +84,7 @@ def read_categories(
         renumbered[kept] = np.arange(len(kept))
         own[i] = renumbered[column], [attrs["alphabet"][code] for code in kept]
     for i in set(columns) - set(plain):
-        own[i] = categorised(read_numbers(table, [i])[:, 0], edges[table.header[i]])
+        own[i] = categorise(read_numbers(table, [i])[:, 0], edges[table.header[i]])
     alphabets = np.array([json.dumps(own[i][1]) for i in columns], object)
     attrs = {"ordered": False} | ({EDGES: dict(edges)} if edges else {})
     return np.stack([own[i][0] for i in columns], axis=1), attrs, alphabets

@@ -1,22 +1,24 @@
 """From the text of cells to numbers or symbols."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
+from trilode.io.read_plan import decision
 from trilode.io.tables.block import Block
 from trilode.io.tables.formulas import SHEET_ERROR, means_missing, unescape
 from trilode.io.tables.table import Table
 from trilode.model.arrays import Array, Floats, Indices
 from trilode.model.data import MISSING_CODE, alphabet_attrs, natural_order
-from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.errors import TrilodeError, log_info, option, warn
 from trilode.model.names import normal_form
 
-Kind = Literal["whole", "real", "text", "empty"]
+ColumnType = Literal["whole", "real", "text", "empty"]
 Place = Callable[[int], str]
-"""Says where a cell is in the file, given its position."""
+"""This says where a cell is in the file, given its position."""
 
 _MISSING_NUMBERS = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."]
 _SPACES = r" '\u{a0}\u{202f}\u{2019}"
@@ -27,10 +29,15 @@ _SURVEY_CELLS = 2 * 10**5
 _LABEL_COLUMNS = 50
 
 
-def survey(table: Table, most: int = 2000) -> list[Kind]:
-    """What each column mostly holds, judging by `most` of its rows. Parsing checks the rest."""
+def survey(table: Table, most: int = 2000) -> list[ColumnType]:
+    """Tell what each column mostly holds, judging by `most` rows. Parsing checks the rest."""
+    return [kind for kind, count in _runs_of_types(table, most) for _ in range(count)]
+
+
+@decision("column types")
+def _runs_of_types(table: Table, most: int) -> list[tuple[ColumnType, int]]:
     rows = spread_over(len(table), min(max(20, _SURVEY_CELLS // len(table.columns)), most))
-    kinds: list[Kind] = ["real"] * len(table.columns)
+    kinds: list[ColumnType] = ["real"] * len(table.columns)
     typed = table.columns.n_labels if isinstance(table.columns, Block) else len(kinds)
     floats, written = list(range(typed, min(len(kinds), _LABEL_COLUMNS))), []
     for i in range(typed):
@@ -58,7 +65,7 @@ def survey(table: Table, most: int = 2000) -> list[Kind]:
                 kinds[i] = "empty"
             elif 2 * numbers >= present or 20 * fractions >= present:  # as among many ND
                 kinds[i] = "real" if fractions else "whole"
-    return kinds
+    return [(kind, len(list(run))) for kind, run in itertools.groupby(kinds)]
 
 
 def spread_over(length: int, most: int) -> Indices:
@@ -118,7 +125,7 @@ def _is_missing_number(cells: pl.Series) -> pl.Series:
 
 
 def _end_to_end(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]:
-    """The columns' cells, end to end."""
+    """Join the columns' cells end to end, and give a function that says where one stands."""
 
     def place(cell: int) -> str:
         column, row = divmod(cell, len(table))
@@ -128,7 +135,10 @@ def _end_to_end(table: Table, columns: Sequence[int]) -> tuple[pl.Series, Place]
 
 
 def read_numbers(table: Table, columns: Sequence[int]) -> Floats:
-    """Rows x columns. A cell that is neither a number nor missing is refused."""
+    """Read the columns as rows x columns of numbers.
+
+    A cell that is neither a number nor missing is refused.
+    """
     if (numbers := _from_block(table, columns, slice(None))) is not None:
         return numbers
     return _numbers(table, columns, _untyped(table, columns))
@@ -155,7 +165,7 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
         return numbers
     words = cells.filter(numbers.is_null()).drop_nulls()
     if errors := words.str.strip_chars().str.contains(SHEET_ERROR).sum():
-        note_sheet_errors(int(errors))
+        warn_of_sheet_errors(int(errors))
     if _is_missing_number(words).all():
         return numbers
     cells = cells.str.strip_chars()
@@ -167,7 +177,7 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
         first = int((best.is_null() & text.is_not_null()).arg_max() or 0)
         raise TrilodeError(
             f"{place(first)}: {cells[first]!r} is not a plain number; write numbers with no unit, "
-            "leave missing cells empty, or --ignore the column"
+            f"leave missing cells empty, or {option('ignore')} the column"
         )
     if with_point.null_count() == with_comma.null_count() and text.str.contains(",").any():
         first = int((with_point != with_comma).arg_max() or 0)
@@ -178,12 +188,12 @@ def _parse_numbers(cells: pl.Series, place: Place) -> pl.Series:
     return best
 
 
-def note_sheet_errors(count: int) -> None:
-    note(f"{count:,} cells hold an error such as #DIV/0!, and are missing")
+def warn_of_sheet_errors(count: int) -> None:
+    warn(f"{count:,} cells hold an error such as #DIV/0!, and are missing")
 
 
 def _with_mark(text: pl.Series, decimal: str, grouping: str) -> pl.Series:
-    """The numbers, if this is their decimal mark; null for those that cannot be read so."""
+    """Parse the numbers with this decimal mark, with null for those that cannot be read so."""
     marks = f"[{grouping}{_SPACES}]"
     grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({marks}\d{{3}})+([{decimal}]\d+)?$")
     plain = text.str.replace_all(marks, "").zip_with(grouped, text.str.replace_all(marks, "x"))
@@ -193,7 +203,7 @@ def _with_mark(text: pl.Series, decimal: str, grouping: str) -> pl.Series:
 def read_symbols(
     table: Table, columns: Sequence[int], alphabet: Sequence[str] | None = None
 ) -> tuple[Array, dict[str, Any]]:
-    """Rows x columns of codes, and their attributes. A file may declare the `alphabet`."""
+    """Read rows x columns of codes, and their attributes. A file may declare the `alphabet`."""
     types = {table.columns[i].dtype for i in columns}
     if len(types) == 1 and isinstance(declared := types.pop(), pl.Enum):
         alphabet = declared.categories.to_list()
@@ -202,7 +212,7 @@ def read_symbols(
     absent = {text for text, symbol in meanings.items() if means_missing(symbol)}
     absent -= set(alphabet or ())
     if words := sorted({text.strip() for text in absent} - {""}):
-        tell(f"cells that say {' or '.join(words)} are missing")
+        log_info(f"cells that say {' or '.join(words)} are missing")
     meanings = {
         text: _symbol(unescape(symbol) if table.escaped else symbol, declared=bool(alphabet))
         for text, symbol in meanings.items()
@@ -225,7 +235,7 @@ def _symbol(text: str, declared: bool) -> str:
 
 
 def read_cells(table: Table, columns: Sequence[int]) -> tuple[Array, dict[str, Any]]:
-    """Numbers if the columns mostly hold numbers, and otherwise symbols."""
+    """Read numbers if the columns mostly hold numbers, and otherwise symbols."""
     untyped = _untyped(table, columns)
     if 2 * len(untyped) > len(columns) and 2 * survey(table.only(untyped)).count("text") > len(
         columns

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trilode.io.reading import find, listing
+from trilode.io.read_plan import decision
 from trilode.io.tables.labels import Axis
 from trilode.io.tables.times import is_time_name
 from trilode.model.arrays import Indices, Mask
-from trilode.model.errors import tell
-from trilode.model.names import free_name
+from trilode.model.errors import log_info
+from trilode.model.names import find, free_name, listing
 
 _YES, _NO = {"1", "1.0", "true", "yes"}, {"0", "0.0", "false", "no"}
 
@@ -23,6 +23,14 @@ def from_indicators(
     A sample at the first time may belong to several conditions, and then stands once for each. So
     the result is the factors, and which sample each of their rows is.
     """
+    if not (chosen := _indicator_columns(factors, asked)):
+        return None
+    member = np.stack([np.asarray(_marks(factors[i])) for i in chosen], axis=1)
+    return _with_conditions(factors, chosen, member)
+
+
+@decision("indicator columns")
+def _indicator_columns(factors: Sequence[Axis], asked: Sequence[str]) -> list[int]:
     marks = {i: mark for i, f in enumerate(factors) if (mark := _marks(f)) is not None}
     time = next((f.in_order() for f in factors if is_time_name(f.name) and len(f) > 1), None)
     spans = itertools.combinations(range(len(marks) + 1), 2)
@@ -36,8 +44,8 @@ def from_indicators(
         at_start = time is not None and (time.codes[shared] == 0).all()
         complete = member.any(axis=1).all() and member[~shared].any(axis=0).all()
         if complete and (at_start or not shared.any()):
-            return _with_conditions(factors, chosen, member)
-    return None
+            return chosen
+    return []
 
 
 def _with_conditions(
@@ -46,7 +54,7 @@ def _with_conditions(
     names = [factors[i].name for i in chosen]
     samples, conditions = np.nonzero(member)
     shared = ", which share their first time" if len(samples) > len(member) else ""
-    tell(f"the sheet's columns of 0 and 1 give the conditions {listing(names)}{shared}")
+    log_info(f"the sheet's columns of 0 and 1 give the conditions {listing(names)}{shared}")
     kept = [
         Axis(f.name, f.codes[samples], f.labels) for i, f in enumerate(factors) if i not in chosen
     ]

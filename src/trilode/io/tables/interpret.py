@@ -4,9 +4,10 @@ import re
 
 import xarray as xr
 
-from trilode.io.reading import Reading, axis_groups, find, listing, positions
+from trilode.io.read_plan import decision
+from trilode.io.reading import ReadOptions, axis_groups, positions
 from trilode.io.tables import keys, long, wide
-from trilode.io.tables.cells import Kind, survey
+from trilode.io.tables.cells import ColumnType, survey
 from trilode.io.tables.long import VARIABLE
 from trilode.io.tables.padding import without_padding_symbols
 from trilode.io.tables.series import series_among
@@ -15,15 +16,16 @@ from trilode.io.tables.table import Table, is_identifier
 from trilode.io.tables.times import is_time_name
 from trilode.io.tables.totals import without_totals
 from trilode.model.data import DIMS
-from trilode.model.errors import TrilodeError, tell
+from trilode.model.errors import TrilodeError, log_info, option
+from trilode.model.names import find, listing
 
 VALUE = "value"
 _FEW_ROWS = 200  # enough to tell text from numbers
 _GENES = re.compile(r"(gene|probe|probeset|orf)s?([\W_]|id|name|symbol|$)", re.IGNORECASE)
 
 
-def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
-    """The data, and the options that are still to be followed."""
+def interpret(table: Table, reading: ReadOptions) -> tuple[xr.DataArray, ReadOptions]:
+    """Read the table, and give the options that are still to be followed."""
     known = reading.categories if isinstance(reading.categories, dict) else None
     ignored = [] if known else positions(reading.ignore, table.header, "column", ",")
     table, left, constant = _selected(table, reading)
@@ -56,7 +58,7 @@ def interpret(table: Table, reading: Reading) -> tuple[xr.DataArray, Reading]:
 
 
 def _selected(
-    table: Table, reading: Reading
+    table: Table, reading: ReadOptions
 ) -> tuple[Table, dict[str, tuple[str, ...]], list[int]]:
     """Keep the rows that `select` asks for.
 
@@ -68,7 +70,7 @@ def _selected(
             left[name] = labels
             continue
         if not (rows := table.axis(column).rows_with(labels)).any():
-            raise TrilodeError("no row has all the labels that --select asks for")
+            raise TrilodeError(f"no row has all the labels that {option('select')} asks for")
         table = table.where(rows)
         if len(labels) == 1:
             constant.append(column)
@@ -77,12 +79,12 @@ def _selected(
 
 def _as_matrix(
     table: Table,
-    kinds: list[Kind],
+    kinds: list[ColumnType],
     values: list[int],
     ignored: list[int],
     *,
     as_it_stands: bool,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> xr.DataArray:
     named = 0 not in (*ignored, *values) and wide.has_row_names(table, kinds)
     beside = {*ignored, *range(1, len(table.index))}
@@ -96,12 +98,13 @@ def _as_matrix(
         beside.update(descriptions(table, kinds, rest))
     data = wide.matrix(table, kinds, named, beside, chosen=as_it_stands or bool(values))
     named = data.dims[0] in data.coords
-    tell(
+    log_info(
         f"read as a matrix with {f'the names of each {data.dims[0]}' if named else 'no row names'}"
     )
     return data
 
 
+@decision("ends with value")
 def _ends_with_value(table: Table) -> bool:
     """Tell whether a few columns of labels lead up to the column `value`, as in our long tables."""
     at = find(VALUE, table.header)
@@ -110,7 +113,8 @@ def _ends_with_value(table: Table) -> bool:
     return at == len(table.header) - 1 or keys.keys_before(table, at) is not None
 
 
-def _has_a_row_per_name(table: Table, kinds: list[Kind], values: list[int]) -> bool:
+@decision("row per name")
+def _has_a_row_per_name(table: Table, kinds: list[ColumnType], values: list[int]) -> bool:
     """Tell whether the first column's names are distinct, in a table that has a matrix's look."""
     name, rest = table.header[0], range(1, len(kinds))
     if len(values) == 1 or 0 in values or kinds[0] == "real":
@@ -127,8 +131,9 @@ def _has_a_row_per_name(table: Table, kinds: list[Kind], values: list[int]) -> b
     return kinds[0] == "text" or series_among(table, rest) is not None
 
 
-def _numbers_rows(table: Table, reading: Reading) -> bool:
-    """Whether the first column holds the row numbers that pandas, R and people add."""
+@decision("row numbers")
+def _numbers_rows(table: Table, reading: ReadOptions) -> bool:
+    """Tell whether the first column holds the row numbers that pandas, R and people add."""
     if len(table.header) < 4 or find(table.header[0], reading.axes) is not None:
         return False
     first = table.columns[0].head(3).cast(str).str.strip_chars().str.strip_suffix(".0").to_list()
@@ -139,7 +144,7 @@ def _numbers_rows(table: Table, reading: Reading) -> bool:
 
 
 def _as_long(
-    table: Table, kinds: list[Kind], chosen: list[int], reading: Reading
+    table: Table, kinds: list[ColumnType], chosen: list[int], reading: ReadOptions
 ) -> xr.DataArray | None:
     values = chosen or None
     if (
@@ -161,7 +166,26 @@ def _as_long(
                 *(next(others) if name in wanted else VARIABLE for name in reading.axes)
             )
         return data
-    if len(chosen) > 1 and not (reading.average or keys.has_keys_beside(table, chosen, kinds)):
+    if (found := _axis_columns(table, kinds, chosen, values, reading.average)) is None:
+        return None
+    data = long.fold(table, kinds, [[i] for i in found], values, reading.average)
+    what = "a relation, with 1 for each triple," if len(found) == len(kinds) else "a long table"
+    beside = [name for name in data.coords if name not in data.dims]
+    described = f", described by {listing(beside)}" if beside else ""
+    log_info(f"read as {what} on the axes {listing(data.dims)}{described}")
+    return data
+
+
+@decision("axis columns")
+def _axis_columns(
+    table: Table,
+    kinds: list[ColumnType],
+    chosen: list[int],
+    values: list[int] | None,
+    average: bool,
+) -> list[int] | None:
+    """Find the axes of a long table, with the genes first and the time last. A matrix has none."""
+    if len(chosen) > 1 and not (average or keys.has_keys_beside(table, chosen, kinds)):
         return None
     if values and len(kinds) > 2:
         found = keys.keys_beside(table, values, kinds)
@@ -174,9 +198,4 @@ def _as_long(
     else:
         found = inferred
     found.sort(key=lambda i: is_time_name(table.header[i]) - bool(_GENES.match(table.header[i])))
-    data = long.fold(table, kinds, [[i] for i in found], values, reading.average)
-    what = "a relation, with 1 for each triple," if len(found) == len(kinds) else "a long table"
-    beside = [name for name in data.coords if name not in data.dims]
-    described = f", described by {listing(beside)}" if beside else ""
-    tell(f"read as {what} on the axes {listing(data.dims)}{described}")
-    return data
+    return found

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from trilode.io.reading import listing
-from trilode.io.tables.cells import Kind
-from trilode.io.tables.labels import EMPTY, Axis, combined
+from trilode.io.read_plan import decision
+from trilode.io.tables.cells import ColumnType
+from trilode.io.tables.labels import EMPTY, Axis, combine_codes
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import is_time_name
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, option
+from trilode.model.names import listing
 
 _MOST_CANDIDATES = 12
 _LEAST_AVOIDED = 8  # so many repeats that chance would have made, and yet there are none
@@ -22,7 +23,8 @@ _MOST_REAL_LABELS = 200
 
 def ask_for_axes(table: Table, cause: str) -> TrilodeError:
     return TrilodeError(
-        f"{cause}; name two or three columns with --axes, and the values with --value. "
+        f"{cause}; name two or three columns with {option('axes')}, and the values with "
+        f"{option('value')}. "
         f"The columns are: {listing(table.header)}"
     )
 
@@ -37,7 +39,7 @@ def keys_before(table: Table, value: int) -> list[int] | None:
     return keys if described and _distinct(table, keys) == len(table) else None
 
 
-def has_keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> bool:
+def has_keys_beside(table: Table, values: Sequence[int], kinds: Sequence[ColumnType]) -> bool:
     """Tell whether the other columns lay the rows out on a grid, or only describe each row."""
     others = [i for i in range(len(kinds)) if i not in values]
     pair = len(others) == 2 and max(len(table.axis(i)) for i in others) < 0.9 * len(table)
@@ -46,8 +48,8 @@ def has_keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) 
     return _only_key(table, _candidates(table, others, kinds), kinds, values) is not None
 
 
-def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
-    """The axes of a table whose values are known."""
+def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[ColumnType]) -> list[int]:
+    """Find the axes of a table whose values are known."""
     others = [i for i in range(len(table.header)) if i not in values]
     if len(others) < 2:
         raise ask_for_axes(table, "a long table needs two or three columns of labels")
@@ -71,8 +73,8 @@ def keys_beside(table: Table, values: Sequence[int], kinds: Sequence[Kind]) -> l
     return [others[0], *free]
 
 
-def find_keys(table: Table, kinds: Sequence[Kind]) -> list[int] | None:
-    """The axes, if the table is a long one."""
+def find_keys(table: Table, kinds: Sequence[ColumnType]) -> list[int] | None:
+    """Find the axes, if the table is a long one."""
     everything = list(range(len(kinds)))
     candidates = _candidates(table, everything, kinds)
     if keys := _only_key(table, candidates, kinds, ()):
@@ -92,8 +94,8 @@ def find_keys(table: Table, kinds: Sequence[Kind]) -> list[int] | None:
     return None
 
 
-def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[Kind]) -> list[int]:
-    """Columns with a label in nearly every row, and each label in several."""
+def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[ColumnType]) -> list[int]:
+    """List columns with a label in nearly every row, and each label in several."""
     chosen: list[int] = []
     for i in sorted(columns[: 4 * _MOST_CANDIDATES], key=lambda i: _is_measured(table, kinds, i)):
         if kinds[i] == "empty" or (kinds[i] == "real" and not _may_label(table, i)):
@@ -106,7 +108,7 @@ def _candidates(table: Table, columns: Sequence[int], kinds: Sequence[Kind]) -> 
     return sorted(sorted(chosen, key=lambda i: kinds[i] != "text")[:_MOST_CANDIDATES])
 
 
-def _is_measured(table: Table, kinds: Sequence[Kind], column: int) -> bool:
+def _is_measured(table: Table, kinds: Sequence[ColumnType], column: int) -> bool:
     """Fractions that are no times are the last choice for an axis."""
     return kinds[column] == "real" and not is_time_name(table.header[column])
 
@@ -122,9 +124,9 @@ def _may_label(table: Table, column: int) -> bool:
 
 
 def _only_key(
-    table: Table, candidates: list[int], kinds: Sequence[Kind], values: Sequence[int]
+    table: Table, candidates: list[int], kinds: Sequence[ColumnType], values: Sequence[int]
 ) -> list[int] | None:
-    """The smallest set of columns that tells all rows apart by design, and not by chance."""
+    """Find the smallest set of columns that tells all rows apart by design, and not by chance."""
     found: list[list[int]] = []
     faulty: list[list[int]] = []
     for size in (2, 3, 4):
@@ -156,26 +158,23 @@ def _only_key(
     return found[0] if found else None
 
 
-def _leaves_values(table: Table, keys: list[int], kinds: Sequence[Kind]) -> bool:
-    """Whether the other columns are measurements, and not more columns of categories."""
+def _leaves_values(table: Table, keys: list[int], kinds: Sequence[ColumnType]) -> bool:
+    """Tell whether the other columns are measurements, and not more columns of categories."""
     rest = [i for i in range(len(kinds)) if i not in keys]
     axes = [table.axis(i) for i in keys]
-    texts = [i for i in rest if kinds[i] == "text" and not annotates(table.axis(i), axes)]
+    texts = [i for i in rest if kinds[i] == "text" and described_axis(table.axis(i), axes) is None]
     if not rest:
         return len(keys) == 3
     return len(texts) <= max(1, (len(rest) - len(texts)) // 2)
 
 
-def annotates(column: Axis, axes: Sequence[Axis]) -> tuple[Axis, Axis] | None:
-    """If a column describes the labels of one axis: that axis, and the column along it."""
-    for axis in sorted(axes, key=len):
+@decision("described axis")
+def described_axis(column: Axis, axes: Sequence[Axis]) -> int | None:
+    """Find the axis whose labels a column describes, if there is one."""
+    for at, axis in sorted(enumerate(axes), key=lambda pair: len(pair[1])):
         repeated = 1.5 * len(axis) <= len(axis.codes)
-        if (
-            repeated
-            and len(column) <= len(axis)
-            and (codes := column.values_along(axis)) is not None
-        ):
-            return axis, Axis(column.name, codes, column.labels)
+        if repeated and len(column) <= len(axis) and column.values_along(axis) is not None:
+            return at
     return None
 
 
@@ -184,5 +183,5 @@ def _fill(table: Table, keys: Sequence[int]) -> float:
 
 
 def _distinct(table: Table, keys: Sequence[int]) -> int:
-    cells = combined([table.axis(i) for i in keys])
+    cells = combine_codes([table.axis(i) for i in keys])
     return len(cells) if (cells[1:] > cells[:-1]).all() else pl.Series(cells).n_unique()

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from trilode.io.reading import position
+from trilode.io.read_plan import decision
 from trilode.io.tables import dates, times
 from trilode.io.tables.formulas import unescape
 from trilode.model.arrays import Array, Indices, Mask
-from trilode.model.errors import TrilodeError, note
-from trilode.model.names import normal_form
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import normal_form, position
 from trilode.model.solution import plain_labels
 
 EMPTY = -1
@@ -26,10 +26,10 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?")
 class Axis:
     name: str
     codes: Array
-    """For each row or sample, the position of its label, or `EMPTY`."""
+    """Each row or sample has the position of its label here, or `EMPTY`."""
     labels: Array
     declared: bool = False
-    """Whether the order of the labels was given, and so must stay."""
+    """This says whether the order of the labels was given, and so must stay."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -43,7 +43,7 @@ class Axis:
         return label_texts(self.labels)
 
     def per_row(self) -> Array:
-        """Each row's label. An empty one is NaN among numbers, and "" among text."""
+        """Give each row's label. An empty one is NaN among numbers, and "" among text."""
         if self.codes.min() != EMPTY:
             return self.typed(exactly=True).labels[self.codes]
         if self.labels.dtype.kind in "iuf":
@@ -51,7 +51,7 @@ class Axis:
         return np.array([*self.texts, ""], object)[self.codes]
 
     def typed(self, *, exactly: bool = False) -> "Axis":
-        """With numbers or dates for labels, if all are. Labels never merge, and 007 stays text.
+        """Make the labels numbers or dates, if all are. Labels never merge, and 007 stays text.
 
         `exactly` is for names, which stay text unless the number would be written the same way.
         """
@@ -59,14 +59,19 @@ class Axis:
             return self
         texts = self.labels.tolist()
         labels = _as_numbers(texts, exactly)
-        if labels is None:
-            days = dates.day_readings(texts)
-            labels = days[0] if len(days) == 1 else None
-        elif times.may_be_months(self.name, texts, labels):
+        readings = dates.day_readings(texts) if labels is None else [labels]
+        if not self._has_one_reading(readings):
             return self
-        if labels is None or len(np.unique(labels)) < len(labels):
-            return self
-        return Axis(self.name, self.codes, labels)
+        return Axis(self.name, self.codes, readings[0])
+
+    @decision("typed labels")
+    def _has_one_reading(self, readings: Sequence[Array]) -> bool:
+        if len(readings) != 1:
+            return False
+        (labels,), texts = readings, self.labels.tolist()
+        if labels.dtype.kind != "M" and times.may_be_months(self.name, texts, labels):
+            return False
+        return len(np.unique(labels)) == len(labels)
 
     def in_order(self, others: Sequence["Axis"] = ()) -> "Axis":
         """Type the labels, and sort them if they are numbers, dates or durations.
@@ -74,28 +79,31 @@ class Axis:
         Other times take the order that the file gives them within each label of the `others`.
         """
         axis = self.typed()
-        if self.declared:
-            return axis
-        if others and times.turns_over(self.name, axis.labels):
+        order = None if self.declared else axis._order(others)
+        return axis if order is None else axis.reorder(np.array(order))
+
+    @decision("label order")
+    def _order(self, others: Sequence["Axis"]) -> list[int] | None:
+        if others and times.turns_over(self.name, self.labels):
             # With no year to say otherwise, the first series shows the order.
-            series = combined(others)
-            if len(np.unique(axis.codes[series == series[0]])) == len(axis):
-                return axis
-        if axis.labels.dtype.kind != "O":
-            return axis.reordered(np.argsort(axis.labels, kind="stable"))
-        texts = axis.texts
+            series = combine_codes(others)
+            if len(np.unique(self.codes[series == series[0]])) == len(self):
+                return None
+        if self.labels.dtype.kind != "O":
+            return _changed(np.argsort(self.labels, kind="stable"))
+        texts = self.texts
         keys = times.time_keys(self.name, texts)
         if keys is None:
             if not others or not times.is_time_name(self.name):
-                return axis
-            return axis.reordered(times.order_within(axis.codes, combined(others), len(axis)))
+                return None
+            return _changed(times.order_within(self.codes, combine_codes(others), len(self)))
         numbered = [i for i, text in enumerate(texts) if not text.isalpha()]
         if (twins := pd.Index(keys[numbered]).duplicated(keep=False)).any():
             same = [texts[i] for i in numbered if keys[i] == keys[numbered][twins][0]]
-            note(f"{self.name} has both {same[0]!r} and {same[1]!r}; they are kept apart")
-        return axis.reordered(np.argsort(keys, kind="stable"))
+            warn(f"{self.name} has both {same[0]!r} and {same[1]!r}; they are kept apart")
+        return _changed(np.argsort(keys, kind="stable"))
 
-    def reordered(self, order: Indices) -> "Axis":
+    def reorder(self, order: Indices) -> "Axis":
         if np.array_equal(order, np.arange(len(self))):
             return self
         moved = np.full(len(self) + 1, EMPTY, self.codes.dtype)
@@ -103,37 +111,37 @@ class Axis:
         return Axis(self.name, moved[self.codes], self.labels[order])
 
     def among(self, kept: Mask) -> "Axis":
-        """For these rows alone, without the labels that none of them has."""
+        """Keep these rows alone, without the labels that none of them has."""
         codes = self.codes[kept]
-        return Axis(self.name, codes, self.labels).reordered(np.unique(codes[codes != EMPTY]))
+        return Axis(self.name, codes, self.labels).reorder(np.unique(codes[codes != EMPTY]))
 
     def rows_with(self, wanted: Sequence[str]) -> Mask:
         return np.isin(self.codes, label_positions(self.name, self.labels, wanted))
 
     def values_along(self, other: "Axis") -> Array | None:
-        """If each label of `other` goes with one of ours, which one; otherwise None."""
+        """Give our label for each label of `other`, or None unless each goes with just one."""
         ours = np.empty(len(other) + 1, self.codes.dtype)
         ours[other.codes] = self.codes
         return ours[:-1] if np.array_equal(ours[other.codes], self.codes) else None
 
     def mirrors(self, other: "Axis") -> bool:
-        """Whether the two say the same, in other words."""
+        """Tell whether the two axes say the same in other words."""
         return len(self) == len(other) and self.values_along(other) is not None
 
 
-def note_near_twins(owner: str, labels: Iterable[object]) -> None:
+def warn_of_near_twins(owner: str, labels: Iterable[object]) -> None:
     """Point out two labels that differ only in letter case, a last full stop or their encoding."""
     seen: dict[str, str] = {}
     for label in labels:
         if isinstance(label, str):
             plain = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
             if seen.setdefault(plain, label) != label:
-                note(f"{owner} has both {seen[plain]!a} and {label!a}; they are kept apart")
+                warn(f"{owner} has both {seen[plain]!a} and {label!a}; they are kept apart")
                 return
 
 
 def factorise(name: str, column: pl.Series, escaped: bool = False) -> Axis:
-    """Labels in the order of first appearance, without their padding and in their normal form."""
+    """Number the labels in the order of first appearance, trimmed and in their normal form."""
     if column.dtype.is_nested() or column.dtype.base_type() in (pl.Object, pl.Binary):
         raise TrilodeError(f"the column {name!r} holds {column.dtype}, not labels")
     if column.dtype.is_numeric() or column.dtype.base_type() in (pl.Date, pl.Datetime, pl.Duration):
@@ -163,10 +171,10 @@ def factorise(name: str, column: pl.Series, escaped: bool = False) -> Axis:
         return axis
     ranks = np.empty(len(labels) + 1, np.int64)
     ranks[codes] = keys
-    return replace(axis.reordered(np.argsort(ranks[:-1])), declared=True)
+    return replace(axis.reorder(np.argsort(ranks[:-1])), declared=True)
 
 
-def combined(axes: Sequence[Axis]) -> Indices:
+def combine_codes(axes: Sequence[Axis]) -> Indices:
     """Give each row a number that is the same only for rows with the same labels on these axes."""
     cells = np.zeros(len(axes[0].codes), np.int64)
     for axis in axes:
@@ -174,18 +182,28 @@ def combined(axes: Sequence[Axis]) -> Indices:
     return cells
 
 
-def joined_in_order(axes: Sequence[Axis]) -> Axis:
+def join_in_order(axes: Sequence[Axis]) -> Axis:
     """Join the axes. A year with its month or quarter goes by the calendar, whichever is first."""
-    axis = joined(axes)
-    if len(axes) == 2 and all(re.search("(?i)year|month|quarter|week", a.name) for a in axes):
-        readings = list(dates.period_readings(axis.texts))
-        if len(readings) == 1:
-            return axis.reordered(np.argsort(readings[0], kind="stable"))
-    return axis
+    axis = join_axes(axes)
+    order = _calendar_order(axis, axes) if len(axes) == 2 else None
+    return axis if order is None else axis.reorder(np.array(order))
 
 
-def joined(axes: Sequence[Axis]) -> Axis:
-    """One axis of the combinations that occur, in the order of the parts."""
+@decision("calendar order")
+def _calendar_order(axis: Axis, parts: Sequence[Axis]) -> list[int] | None:
+    if not all(re.search("(?i)year|month|quarter|week", part.name) for part in parts):
+        return None
+    readings = list(dates.period_readings(axis.texts))
+    return _changed(np.argsort(readings[0], kind="stable")) if len(readings) == 1 else None
+
+
+def _changed(order: Indices) -> list[int] | None:
+    """Give the order as a plan holds it, which is not at all if it changes nothing."""
+    return None if np.array_equal(order, np.arange(len(order))) else order.tolist()
+
+
+def join_axes(axes: Sequence[Axis]) -> Axis:
+    """Make one axis of the combinations that occur, in the order of the parts."""
     if len(axes) == 1:
         return axes[0]
     codes = np.zeros(len(axes[0].codes), np.int64)
@@ -205,7 +223,7 @@ def label_texts(labels: Array) -> list[str]:
 
 
 def label_positions(name: str, labels: Array, wanted: Sequence[str]) -> list[int]:
-    """Where the labels stand that a user has typed."""
+    """Find the labels that a user has typed."""
     texts = label_texts(labels)
     spelt = (text if text in texts else text.removesuffix(".0") for text in wanted)
     return [position(text, texts, name) for text in spelt]

@@ -8,18 +8,19 @@ import numpy as np
 import polars as pl
 import xarray as xr
 
-from trilode.io.reading import listing
-from trilode.io.tables.cells import Kind, read_cells
-from trilode.io.tables.keys import annotates
-from trilode.io.tables.labels import EMPTY, Axis, joined, joined_in_order, note_near_twins
+from trilode.io.read_plan import decision
+from trilode.io.tables.cells import ColumnType, read_cells
+from trilode.io.tables.keys import described_axis
+from trilode.io.tables.labels import EMPTY, Axis, join_axes, join_in_order, warn_of_near_twins
 from trilode.io.tables.table import Table
 from trilode.io.tables.times import are_times
 from trilode.model.arrays import Array, Indices, group_means
 from trilode.model.data import MISSING_CODE, Layout, check_shape, shape_text
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, option, warn
+from trilode.model.names import listing
 
 VARIABLE = "variable"
-"""The axis that several columns of values make."""
+"""Several columns of values make this axis."""
 
 MAX_SPARSE_CELLS = 2 * 10**8
 _SPARSE = 100  # cells for each one that the table gives
@@ -27,7 +28,7 @@ _SPARSE = 100  # cells for each one that the table gives
 
 def fold(
     table: Table,
-    kinds: Sequence[Kind],
+    kinds: Sequence[ColumnType],
     groups: list[list[int]],
     values: list[int] | None,
     average: bool,
@@ -40,13 +41,17 @@ def fold(
     coords: dict[str, tuple[tuple[str, ...], Array]] = {a.name: ((a.name,), a.labels) for a in axes}
     alone = values is None and len(rest) == 1 and kinds[rest[0]] != "text"
     for i in [] if alone else rest.copy():
-        if (kinds[i] != "real" or values) and (found := annotates(table.axis(i), axes)):
-            coords[table.header[i]] = (found[0].name,), found[1].per_row()
+        if (kinds[i] != "real" or values) and (
+            at := described_axis(table.axis(i), axes)
+        ) is not None:
+            column = table.axis(i)
+            along = Axis(column.name, np.asarray(column.values_along(axes[at])), column.labels)
+            coords[table.header[i]] = (axes[at].name,), along.per_row()
             rest.remove(i)
     if values is None:
         values = [i for i in rest if kinds[i] != "text"] or rest
     if unused := [table.header[i] for i in rest if i not in values and not average]:
-        note(f"left out {listing(unused)}: neither an axis nor the values")
+        warn(f"left out {listing(unused)}: neither an axis nor the values")
 
     dims, shape = [axis.name for axis in axes], [len(axis) for axis in axes]
     if len(values) > 1:
@@ -54,7 +59,7 @@ def fold(
         variables = Axis(
             VARIABLE, np.arange(len(values)), np.array([table.header[i] for i in values], object)
         )
-        timed = variables.typed() is not variables or are_times(variables.texts)
+        timed = _are_timed(variables)
         variables = variables.in_order()
         values = [values[i] for i in np.argsort(variables.codes)]
         coords[VARIABLE] = (VARIABLE,), variables.labels
@@ -63,6 +68,11 @@ def fold(
     layout = Layout(tuple(shape), tuple(dims), coords, attrs)
     data = layout.holding(dense.astype(layout.dtype, copy=False).reshape(shape))
     return data.transpose(dims[0], VARIABLE, ...) if len(values) > 1 and not timed else data
+
+
+@decision("variables are times")
+def _are_timed(variables: Axis) -> bool:
+    return variables.typed() is not variables or are_times(variables.texts)
 
 
 def cell_numbers(axes: Sequence[Axis]) -> Indices:
@@ -82,10 +92,10 @@ def _axis(table: Table, group: list[int], keys: list[int]) -> Axis:
         axis = table.axis(i)
         if axis.codes.min() == EMPTY:
             raise TrilodeError(f"{table.place(int(axis.codes.argmin()))}: {axis.name!r} is empty")
-        note_near_twins(axis.name, axis.labels)
+        warn_of_near_twins(axis.name, axis.labels)
         others = [table.axis(other) for other in keys if other != i]
         parts.append(axis.typed(exactly=True) if first else axis.in_order(others))
-    return joined(parts) if first else joined_in_order(parts)
+    return join_axes(parts) if first else join_in_order(parts)
 
 
 def _check_size(dims: list[str], shape: list[int], given: int) -> None:
@@ -94,22 +104,25 @@ def _check_size(dims: list[str], shape: list[int], given: int) -> None:
     if len(dims) > 3:
         keys = [dim for dim in dims if dim != VARIABLE]
         folded = ",".join([*keys[:-2], "+".join(keys[-2:])])
+        fewer = ",".join([*keys[:2], keys[-1]])
         other = (
-            "pick one column with --value"
+            f"pick one column with {option('value')}"
             if VARIABLE in dims
             else (
-                f"keep one label with --select {keys[-2]}=LABEL; or average over one with "
-                f"--axes {','.join([*keys[:2], keys[-1]])} --average"
+                f"keep one label with {option('select', (keys[-2], 'LABEL'))}; or "
+                f"average over one with "
+                f"{option('axes', fewer)} {option('average', True)}"
             )
         )
         raise TrilodeError(
             f"this table has {len(dims)} axes ({listing(dims)}); fold two into one with "
-            f"--axes {folded}, or {other}"
+            f"{option('axes', folded)}, or {other}"
         )
     if math.prod(shape) > max(MAX_SPARSE_CELLS, _SPARSE * given):
         raise TrilodeError(
             f"its {given:,} values would need {shape_text(shape)} cells, and a table this sparse "
-            f"may have {MAX_SPARSE_CELLS:,}; check --axes, or keep fewer labels with --select"
+            f"may have {MAX_SPARSE_CELLS:,}; check {option('axes')}, or keep fewer labels with "
+            f"{option('select')}"
         )
     check_shape(shape)
 
@@ -117,7 +130,7 @@ def _check_size(dims: list[str], shape: list[int], given: int) -> None:
 def _dense(
     table: Table, columns: list[int], cells: Indices, axes: list[Axis], average: bool
 ) -> tuple[Array, dict[str, Any]]:
-    """All cells x variables, and the attributes."""
+    """Fill all cells x variables, and the attributes."""
     size = math.prod(map(len, axes))
     if columns and len(cells) == size and (cells[1:] > cells[:-1]).all():  # in order already
         return read_cells(table, columns)
@@ -126,16 +139,17 @@ def _dense(
     repeats = len(cells) - int(np.count_nonzero(seen))
     if not columns:
         if repeats:
-            note(f"{repeats:,} rows repeat an earlier one, and count once")
+            warn(f"{repeats:,} rows repeat an earlier one, and count once")
         return seen, {}
     values, attrs = read_cells(table, columns)
     if repeats and (attrs or not average):
         again = int((~pl.Series(cells).is_first_distinct()).arg_max() or 0)
         first = int(np.argmax(cells == cells[again]))
+        other = "remove one" if attrs else f"add {option('average', True)}"
         raise TrilodeError(
             f"{table.place(first)} and {table.place(again)} have the same "
             f"{', '.join(axis.name for axis in axes)} ({repeats:,} such rows); name the column "
-            f"that tells them apart in --axes, {'or remove one' if attrs else 'or add --average'}"
+            f"that tells them apart in {option('axes')}, or {other}"
         )
     if repeats:
         return group_means(values, cells, size), attrs

@@ -9,16 +9,17 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import Reading, axis_groups, find, listing, position, positions
+from trilode.io.read_plan import decision
+from trilode.io.reading import ReadOptions, axis_groups, positions
 from trilode.io.tables.cells import read_cells, survey
 from trilode.io.tables.design import from_indicators
 from trilode.io.tables.labels import (
     EMPTY,
     Axis,
-    joined,
-    joined_in_order,
+    join_axes,
+    join_in_order,
     label_texts,
-    note_near_twins,
+    warn_of_near_twins,
 )
 from trilode.io.tables.side_columns import by_name
 from trilode.io.tables.side_rows import without_side_rows
@@ -29,18 +30,19 @@ from trilode.io.tables.wide import has_row_names, matrix, row_coordinates
 from trilode.model.arrays import Indices, group_means
 from trilode.model.blocks import Blocks
 from trilode.model.data import DIMS, MISSING_CODE, Layout, check_shape
-from trilode.model.errors import TrilodeError, note, tell
+from trilode.model.errors import TrilodeError, log_info, option, warn
+from trilode.model.names import find, listing, position
 
 SAMPLE = "sample"
-"""The factor that tells all samples apart."""
+"""This factor tells all samples apart."""
 
 _NUMBERED = r"(?:(?:bio|tech)\w*[\W_]?)?({})s?(?:[\W_]?(?:id|no|number|num|#))?"
 _REPLICATE = re.compile(_NUMBERED.format("rep|replicate|batch|lane|run"), re.IGNORECASE)
 _SUBJECT = re.compile(_NUMBERED.format("individual|subject|patient|donor|animal"), re.IGNORECASE)
 
 
-def with_sheet(table: Table, sheet: Table, reading: Reading) -> xr.DataArray:
-    """A wide table, and a sheet with a row for each of its samples, be they columns or rows."""
+def with_sheet(table: Table, sheet: Table, reading: ReadOptions) -> xr.DataArray:
+    """Read a wide table by a sheet with a row for each sample, be those its columns or rows."""
     key, places = _matched(sheet, table.header)
     known, in_rows = table.header, False
     if np.count_nonzero(places != EMPTY) < min(len(sheet), len(table)):
@@ -61,7 +63,7 @@ def with_sheet(table: Table, sheet: Table, reading: Reading) -> xr.DataArray:
         raise TrilodeError(f"the sample {twice[0]!r} stands twice in the table or sheet")
     if not present.all():
         lacking = sheet.axis(key).per_row()[~present].tolist()
-        note(f"the table lacks these samples of the sheet: {listing(lacking, 6)}")
+        warn(f"the table lacks these samples of the sheet: {listing(lacking, 6)}")
     data = _samples_in_rows(table, chosen) if in_rows else _samples_in_columns(table, chosen)
     data = data.assign_coords({SAMPLE: np.array([known[i] for i in chosen], object)})
     ignored = {key, *positions(reading.ignore, sheet.header, "factor", ",")}
@@ -75,9 +77,13 @@ def with_sheet(table: Table, sheet: Table, reading: Reading) -> xr.DataArray:
 
 def _names_first(table: Table) -> Table:
     """Move the column that is called like an id, if there is one, to the front."""
-    columns = range(len(table.header))
-    names = next((i for i in columns if is_identifier(table.header[i])), 0)
+    columns, names = range(len(table.header)), _id_column(table.header)
     return table.only([names, *(i for i in columns if i != names)]) if names else table
+
+
+@decision("id column")
+def _id_column(header: list[str]) -> int:
+    return next((i for i, name in enumerate(header) if is_identifier(name)), 0)
 
 
 def _matched(sheet: Table, names: list[str]) -> tuple[int, Indices]:
@@ -101,7 +107,7 @@ def _samples_in_columns(table: Table, chosen: list[int]) -> xr.DataArray:
     beside = {*by_name(table, kinds, range(named, len(kinds)), named)}
     beside = {i for i in others if i in beside or kinds[i] == "text"}
     if unlisted := [table.header[i] for i in others if i not in beside]:
-        note(f"left out {len(unlisted)} columns that the sheet lacks: {listing(unlisted, 6)}")
+        warn(f"left out {len(unlisted)} columns that the sheet lacks: {listing(unlisted, 6)}")
     if named:
         table, _ = without_side_rows(table, kinds, chosen)
     name, coords = row_coordinates(table, named, sorted(beside))
@@ -110,9 +116,9 @@ def _samples_in_columns(table: Table, chosen: list[int]) -> xr.DataArray:
 
 
 def _samples_in_rows(table: Table, chosen: list[int]) -> xr.DataArray:
-    tell("the sheet names the table's rows, so those are the samples")
+    log_info("the sheet names the table's rows, so those are the samples")
     if unlisted := np.delete(table.axis(0).per_row(), chosen).tolist():
-        note(f"left out {len(unlisted)} rows that the sheet lacks: {listing(unlisted, 6)}")
+        warn(f"left out {len(unlisted)} rows that the sheet lacks: {listing(unlisted, 6)}")
     table = table.where(np.isin(np.arange(len(table)), chosen))
     data = matrix(table, survey(table), named=True)
     if "alphabet" in data.coords:
@@ -123,7 +129,7 @@ def _samples_in_rows(table: Table, chosen: list[int]) -> xr.DataArray:
     return Layout(values.shape, (DIMS[0], SAMPLE), coords, layout.attrs).holding(values)
 
 
-def with_levels(table: Table, reading: Reading) -> xr.DataArray:
+def with_levels(table: Table, reading: ReadOptions) -> xr.DataArray:
     """Read a table whose header has several levels, each a factor of the columns."""
     first = len(table.index)
     name, coords = row_coordinates(table, first > 0, range(1, first))
@@ -138,15 +144,15 @@ def level_names(names: Sequence[object]) -> list[str]:
     return [str(name or default) for name, default in zip(names, defaults, strict=True)]
 
 
-def by_levels(data: xr.DataArray, levels: Sequence[Axis], reading: Reading) -> xr.DataArray:
+def by_levels(data: xr.DataArray, levels: Sequence[Axis], reading: ReadOptions) -> xr.DataArray:
     """This is `by_factors`, but two levels of a header are the two axes, in their order."""
     if len(levels) == 2 and not (reading.axes or reading.select or reading.ignore):
-        reading = Reading(axes=tuple(level.name for level in levels))
+        reading = ReadOptions(axes=tuple(level.name for level in levels))
     return by_factors(data, levels, reading)
 
 
-def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
-    """If a row of times, say, stands under a header that repeats the conditions."""
+def with_two_headers(table: Table, reading: ReadOptions) -> xr.DataArray | None:
+    """Read the table if a row of times, say, stands under a header that repeats the conditions."""
     upper = table.header[1:]
     if len(table) < 2 or len(set(upper)) == len(upper) or not upper[0]:
         return None
@@ -154,9 +160,7 @@ def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
     corner, *lower = (cell.strip().removesuffix(".0") for cell in cells)
     for at in range(1, len(upper)):  # a merged cell leaves those after it empty
         upper[at] = upper[at] or upper[at - 1]
-    if not (is_identifier(corner) or is_time_name(corner)) or len(
-        set(zip(upper, lower, strict=True))
-    ) < len(upper):
+    if not _is_second_header(corner, upper, lower):
         return None
     # pandas puts the levels' names in the corner, and that of the rows on a line of its own.
     levels = [table.header[0] or "condition", corner if corner and table.header[0] else "time"]
@@ -171,8 +175,14 @@ def with_two_headers(table: Table, reading: Reading) -> xr.DataArray | None:
     return by_factors(data, list(map(Axis.of, levels, (upper, lower))), reading)
 
 
-def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: Reading) -> xr.DataArray:
-    """Rows x samples as rows x conditions x times. Samples with the same labels are averaged.
+@decision("second header")
+def _is_second_header(corner: str, upper: list[str], lower: list[str]) -> bool:
+    distinct = len(set(zip(upper, lower, strict=True))) == len(upper)
+    return distinct and (is_identifier(corner) or is_time_name(corner))
+
+
+def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: ReadOptions) -> xr.DataArray:
+    """Arrange rows x samples as rows x conditions x times, averaging like samples.
 
     It follows the `axes`, `select` and `ignore` of the reading.
     """
@@ -184,33 +194,38 @@ def by_factors(data: xr.DataArray, factors: Sequence[Axis], reading: Reading) ->
     for name, labels in reading.select.items():
         kept &= factors[position(name, names, "factor")].rows_with(labels)
     if not kept.any():
-        raise TrilodeError("no sample has all the labels that --select asks for")
+        raise TrilodeError(f"no sample has all the labels that {option('select')} asks for")
     factors = [factor.among(kept) for factor in factors]
     if reading.axes:
         wanted = [name for name in reading.axes if find(name, [rows]) is None]
         groups = [[factors[i] for i in group] for group in axis_groups(wanted, names, "factor")]
         if len(groups) not in (1, 2) or find(rows, reading.axes):
             raise TrilodeError(
-                f"--axes must name {rows} first, and then one or two of: {listing(names)}"
+                f"{option('axes')} must name {rows} first, and then one or two of: {listing(names)}"
             )
     else:
         ignored = {position(name, names, "factor") for name in reading.ignore}
-        groups = _usual_groups([f for i, f in enumerate(factors) if i not in ignored])
+        usable = [factor for i, factor in enumerate(factors) if i not in ignored]
+        groups = [[usable[i] for i in group] for group in _axis_factors(usable)]
     others = [factor for group in groups[:-1] for factor in group]
     axes = [
-        joined_in_order(
-            [_labelled(f).in_order(others if group is groups[-1] else ()) for f in group]
-        )
+        join_in_order([_labelled(f).in_order(others if group is groups[-1] else ()) for f in group])
         for group in groups
     ]
     if not reading.axes:
-        tell(
+        log_info(
             f"the axes are {listing([rows, *(a.name for a in axes)])}; "
-            f"--axes can use {listing(names)}"
+            f"{option('axes')} can use {listing(names)}"
         )
-    slots = joined(axes)
+    slots = join_axes(axes)
     mixed = [f.name for f in factors if len(f) < len(f.codes) and f.values_along(slots) is None]
     return _arranged(data[:, kept] if not kept.all() else data, axes, mixed)
+
+
+@decision("axis factors")
+def _axis_factors(factors: list[Axis]) -> list[list[int]]:
+    places = {id(factor): at for at, factor in enumerate(factors)}
+    return [[places[id(factor)] for factor in group] for group in _usual_groups(factors)]
 
 
 def _usual_groups(factors: list[Axis]) -> list[list[Axis]]:
@@ -240,11 +255,11 @@ def _usual_groups(factors: list[Axis]) -> list[list[Axis]]:
 
 
 def _labelled(factor: Axis) -> Axis:
-    """With a label of their own for the samples that have none."""
-    note_near_twins(factor.name, factor.labels)
+    """Give the samples that have no label one of their own."""
+    warn_of_near_twins(factor.name, factor.labels)
     if factor.codes.min() != EMPTY:
         return factor
-    note(f"{np.count_nonzero(factor.codes == EMPTY)} samples have no {factor.name}, shown as '-'")
+    warn(f"{np.count_nonzero(factor.codes == EMPTY)} samples have no {factor.name}, shown as '-'")
     return Axis(
         factor.name, factor.codes % (len(factor) + 1), np.array([*factor.texts, "-"], object)
     )
@@ -261,18 +276,18 @@ def _arranged(data: xr.DataArray, axes: list[Axis], mixed: list[str]) -> xr.Data
         values = np.full((data.shape[0], len(counts)), missing, before.dtype)
         values[:, slots] = data.to_numpy()
     elif before.symbolic:
-        raise TrilodeError(f"symbols cannot be averaged; add +{SAMPLE} to an axis in --axes")
+        raise TrilodeError(
+            f"symbols cannot be averaged; add +{SAMPLE} to an axis in {option('axes')}"
+        )
     else:
         fewest = counts[counts > 0].min()
-        each = f"{fewest} to " * int(fewest < counts.max()) + str(counts.max())
-        note(
-            f"averaged the replicates ({each} samples each)"
-            f"{f', which differ in {listing(mixed)}' * bool(mixed)}; "
-            f"--axes {before.dims[0]},{SAMPLE} keeps them"
-        )
+        each = f"{fewest} to {counts.max()}" if fewest < counts.max() else fewest
+        differing = f", which differ in {listing(mixed)}" if mixed else ""
+        apart = option("axes", f"{before.dims[0]},{SAMPLE}")
+        warn(f"averaged the replicates ({each} samples each){differing}; {apart} keeps them")
         values = np.ascontiguousarray(group_means(data.to_numpy().T, slots, len(counts)).T)
     if absent := int(np.count_nonzero(counts == 0)):
-        tell(f"{absent} of the {len(counts)} pairs have no sample, so their cells are missing")
+        log_info(f"{absent} of the {len(counts)} pairs have no sample, so their cells are missing")
     dims = (before.dims[0], *(axis.name for axis in axes))
     if len(set(dims)) < len(dims):
         raise TrilodeError(f"two axes would have the same name ({listing(dims)}); rename a column")

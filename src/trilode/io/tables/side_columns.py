@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trilode.io.tables.cells import Kind, sample_numbers, sample_texts, spread_over
+from trilode.io.read_plan import decision
+from trilode.io.tables.cells import ColumnType, sample_numbers, sample_texts, spread_over
 from trilode.io.tables.series import AT_EACH_END, Series
 from trilode.io.tables.table import Table, is_identifier
 from trilode.model.arrays import Floats
@@ -30,7 +31,10 @@ _ENOUGH_ROWS, _ENOUGH_COLUMNS = 8, 3
 _OTHER_SCALE = 10
 
 
-def by_name(table: Table, kinds: Sequence[Kind], columns: Sequence[int], named: bool) -> list[int]:
+@decision("side columns by name")
+def by_name(
+    table: Table, kinds: Sequence[ColumnType], columns: Sequence[int], named: bool
+) -> list[int]:
     """Find the columns whose names say that they are no measurements.
 
     A name such as `length` says so only beside a chromosome, or where the rows are genes.
@@ -38,7 +42,7 @@ def by_name(table: Table, kinds: Sequence[Kind], columns: Sequence[int], named: 
     header, ends = table.header, sorted({*columns[:AT_EACH_END], *columns[-AT_EACH_END:]})
     found = {i for i in ends if _WEIGHT.fullmatch(header[i])}
     found |= {i for i in ends if "weight" in header[i].lower() and len(table.axis(i)) == 1}
-    found |= {i for i in ends if _ID.fullmatch(header[i]) and _is_whole(table, kinds, i)}
+    found |= {i for i in ends if is_id_name(header[i]) and _is_whole(table, kinds, i)}
     loci = [i for i in ends if _LOCUS.fullmatch(header[i])]
     positions = [i for i in ends if _POSITION.fullmatch(header[i])]
     if (named and _GENES.match(header[0])) or (loci and positions):
@@ -48,12 +52,20 @@ def by_name(table: Table, kinds: Sequence[Kind], columns: Sequence[int], named: 
     return sorted(found) if len(columns) - len(found) > 1 else []
 
 
+def is_id_name(name: str) -> bool:
+    return _ID.fullmatch(name) is not None
+
+
 def is_label(name: str) -> bool:
     return _LABEL.fullmatch(name) is not None
 
 
 def covariates(
-    table: Table, kinds: Sequence[Kind], columns: Sequence[int], named: bool, series: Series | None
+    table: Table,
+    kinds: Sequence[ColumnType],
+    columns: Sequence[int],
+    named: bool,
+    series: Series | None,
 ) -> list[int]:
     """Find the columns before and after a series that are not part of it.
 
@@ -86,7 +98,7 @@ def covariates(
     return [i for i, values in pairs if kinds[i] == "text" or _are_unlike(values, theirs)]
 
 
-def unnamed_id(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> list[int]:
+def unnamed_id(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
     """Find distinct whole numbers before, or after, far smaller columns that share one scale."""
     numbers = [i for i in columns if kinds[i] != "text"]
     if len(numbers) <= _ENOUGH_COLUMNS or len(table) < _ENOUGH_ROWS:
@@ -97,7 +109,8 @@ def unnamed_id(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> l
     return []
 
 
-def descriptions(table: Table, kinds: Sequence[Kind], columns: Sequence[int]) -> list[int]:
+@decision("text columns")
+def descriptions(table: Table, kinds: Sequence[ColumnType], columns: Sequence[int]) -> list[int]:
     """Find the text that is no feature: what stands beside a matrix of numbers, and free text."""
     texts = [i for i in columns if kinds[i] == "text"]
     numbers = [i for i in columns if kinds[i] in ("whole", "real")]
@@ -125,7 +138,7 @@ def _are_states(numbers: Floats) -> bool:
     return len(distinct) <= MOST_CATEGORIES < numbers.size / 4 and not (distinct % 1).any()
 
 
-def _is_whole(table: Table, kinds: Sequence[Kind], column: int) -> bool:
+def _is_whole(table: Table, kinds: Sequence[ColumnType], column: int) -> bool:
     numbers = sample_numbers(table, [column], spread_over(len(table), _SAMPLE_ROWS))
     return kinds[column] != "text" and not np.nansum(numbers % 1)
 

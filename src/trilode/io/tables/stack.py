@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from trilode.io.files import about
-from trilode.io.reading import Reading, find
+from trilode.io.read_plan import decision
+from trilode.io.reading import ReadOptions
 from trilode.io.tables import durations
 from trilode.io.tables.cells import survey
 from trilode.io.tables.labels import Axis, label_texts
@@ -23,11 +23,12 @@ from trilode.model.data import (
     check_shape,
     natural_order,
 )
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, about, option, warn
+from trilode.model.names import find
 
 
-def stacked(
-    tables: Mapping[str, Table], noun: str, reading: Reading, named: bool = False
+def stack_tables(
+    tables: Mapping[str, Table], noun: str, reading: ReadOptions, named: bool = False
 ) -> xr.DataArray:
     """Rows and columns are matched by name. `noun` is what a message calls one table."""
     # Names such as "30 min" and "2 h" are times, whatever else the parts are called.
@@ -48,7 +49,9 @@ def stacked(
     shape = (len(rows), len(columns), len(parts))
     check_shape(shape)
     if len({layout.symbolic for layout in layouts.values()}) > 1:
-        raise TrilodeError(f"one {noun} holds numbers and another text; --ignore one of them")
+        raise TrilodeError(
+            f"one {noun} holds numbers and another text; {option('ignore')} one of them"
+        )
     symbols = {s for layout in layouts.values() if layout.symbolic for s in layout.alphabets[0]}
     attrs = alphabet_attrs(sorted(symbols, key=natural_order), ordered=False) if symbols else {}
     dims = (first.dims[0], DIMS[1], name)
@@ -71,6 +74,7 @@ def stacked(
     return layout.holding(values)
 
 
+@decision("parts are times")
 def _are_times(names: list[str]) -> bool:
     """Numbers alone, and numbered words such as T1, give no unit and so need not be times."""
     with_unit = durations.duration_readings("time", [*names, "1 s"])
@@ -78,7 +82,7 @@ def _are_times(names: list[str]) -> bool:
 
 
 def _union(layouts: Mapping[str, Layout], axis: int, noun: str) -> tuple[Array, dict[str, Indices]]:
-    """All labels of an axis, and where each part's own stand among them."""
+    """Collect all labels of an axis, and where each part's own stand among them."""
     own = {title: layout.labels(axis) for title, layout in layouts.items()}
     labels = {t: np.arange(layouts[t].shape[axis]) if l is None else l for t, l in own.items()}  # noqa: E741
     first = next(iter(labels.values()))
@@ -98,10 +102,10 @@ def _union(layouts: Mapping[str, Layout], axis: int, noun: str) -> tuple[Array, 
         ):
             raise TrilodeError(
                 f"the {DIMS[axis]}s of {noun} {title!r} cannot be matched by name with the "
-                f"others'; give them the same distinct names, or --ignore that {noun}"
+                f"others'; give them the same distinct names, or {option('ignore')} that {noun}"
             )
     if lacking := [title for title, index in texts.items() if len(index) < len(union)]:
-        note(
+        warn(
             f"{noun} {lacking[0]!r} lacks some {DIMS[axis]}s of the others; those cells are missing"
         )
     merged = Axis("", np.arange(len(union)), union.to_numpy(object)).typed(exactly=True)
@@ -111,7 +115,7 @@ def _union(layouts: Mapping[str, Layout], axis: int, noun: str) -> tuple[Array, 
 def _gathered(
     key: str, layouts: Mapping[str, Layout], places: dict[str, Indices], count: int
 ) -> Array:
-    """A description of the rows, from the first part that has each row."""
+    """Take a description of the rows, from the first part that has each row."""
     gathered = np.full(count, "", object)
     for title, layout in reversed(list(layouts.items())):
         if key in layout.coords:

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from trilode.io.reading import listing, position
+from trilode.io.read_plan import decision
 from trilode.io.tables.formulas import means_missing, unescape
 from trilode.io.tables.labels import Axis, factorise
 from trilode.model.arrays import Indices, Mask
-from trilode.model.errors import TrilodeError, note
-from trilode.model.names import normal_form
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import listing, normal_form, position
 
 HEAD_ROWS = 60
-"""How far down the header may stand."""
+"""The header may stand so many rows down."""
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _IDENTIFIER = re.compile(
@@ -34,24 +34,24 @@ class NoRowsError(TrilodeError):
 class Table:
     header: list[str]
     columns: Sequence[pl.Series]
-    """Null for an empty cell."""
+    """An empty cell is null."""
     lines: range | Indices
-    """Where each row stands in the file, counting from 1."""
+    """This is where each row stands in the file, counting from 1."""
     escaped: bool = False
-    """Whether it was plain text, where an apostrophe keeps a label from being a formula."""
+    """In plain text, an apostrophe keeps a label from being a formula."""
     index: tuple[str, ...] = ()
-    """The first columns, if the source says that they name or describe the rows."""
+    """The source may say that these first columns name or describe the rows."""
     side_rows: int | None = None
-    """How many of the first rows describe the columns, if the source says so."""
+    """The source may say that so many of the first rows describe the columns."""
     levels: tuple[Axis, ...] = ()
-    """The factors of the columns after the index, if the header has several levels."""
+    """A header of several levels gives these factors of the columns after the index."""
     _axes: dict[int, Axis] = field(default_factory=dict, init=False)
 
     @classmethod
     def tidy(
         cls, header: list[str], frame: pl.DataFrame, first_line: int, *, escaped: bool = False
     ) -> "Table":
-        """Without the rows and the nameless columns that are empty."""
+        """Make a table without the rows and the nameless columns that are empty."""
         lines: range | Indices = range(first_line, first_line + len(frame))
         columns = frame.get_columns()
         blank = np.ones(len(frame), bool)
@@ -63,7 +63,7 @@ class Table:
         # Under a header that repeats its names, such a row is a second header.
         distinct = all(header[1:]) and len(set(header)) == len(header)
         if distinct and not blank.all() and _gives_units(columns, first):
-            note("left out the row under the header, as it has no name and no number")
+            warn("left out the row under the header, as it has no name and no number")
             blank[first] = True
         if blank.all():
             raise TrilodeError("the table has a header but no rows")
@@ -78,7 +78,7 @@ class Table:
         count = len(self)
         while count > 1 and _is_footer(self.columns, count - 1):
             count -= 1
-            note(f"left out the last row, {self.columns[0][count]!r:.60}, as a total or a footnote")
+            warn(f"left out the last row, {self.columns[0][count]!r:.60}, as a total or a footnote")
         if count == len(self):
             return self
         return replace(
@@ -98,7 +98,7 @@ class Table:
         return found
 
     def axis(self, column: int) -> Axis:
-        """A column's distinct labels, and which of them each row has."""
+        """Give a column's distinct labels, and which of them each row has."""
         if column not in self._axes:
             self._axes[column] = factorise(self.header[column], self.columns[column], self.escaped)
         return self._axes[column]
@@ -113,6 +113,7 @@ class Table:
         return replace(self, columns=columns, lines=np.asarray(self.lines)[rows])
 
 
+@decision("units row")
 def _gives_units(columns: Sequence[pl.Series], row: int) -> bool:
     """Tell whether a row has no name and no number, and its words all stand above numbers."""
     if row + 1 == len(columns[0]) or str(columns[0][row] or "-").strip() not in ("", "-"):
@@ -125,6 +126,7 @@ def _gives_units(columns: Sequence[pl.Series], row: int) -> bool:
     )
 
 
+@decision("footer")
 def _is_footer(columns: Sequence[pl.Series], row: int) -> bool:
     name = columns[0][row]
     if not isinstance(name, str):
@@ -151,12 +153,22 @@ def is_number(text: str) -> bool:
 
 
 def is_identifier(name: str) -> bool:
-    """Whether a column's name says that it names the rows."""
+    """Tell whether a column's name says that it names the rows."""
     return _IDENTIFIER.fullmatch(name) is not None
 
 
 def find_header(rows: list[list[str]], width: int) -> tuple[list[str], int]:
     """The column names, and which of the first rows that are not empty starts the body."""
+    at, is_header, lacks_corner = _header_row(rows, width)
+    if not is_header:
+        return [f"column{i + 1}" for i in range(width)], at
+    header = ["", *rows[at]] if lacks_corner else rows[at]
+    return (header + [""] * width)[:width], at + 1
+
+
+@decision("header")
+def _header_row(rows: list[list[str]], width: int) -> tuple[int, bool, bool]:
+    """Find the table's first row, and tell whether it is a header and lacks its corner."""
     filled = [sum(map(bool, row)) for row in rows]
     # A title fills few of the columns; a header fills all, except perhaps its corner.
     at = next(
@@ -177,19 +189,18 @@ def find_header(rows: list[list[str]], width: int) -> tuple[list[str], int]:
         at -= 1  # merged cells above a row that repeats its names
     header, body = rows[at], rows[at + 1 :]
     if _is_data(header, body):
-        note("the table has no header, so its columns are named by number")
-        return [f"column{i + 1}" for i in range(width)], at
+        warn("the table has no header, so its columns are named by number")
+        return at, False, False
     if all(map(is_number, header)) and header not in (
         [str(n + i) for i in range(width)] for n in (0, 1)
     ):
-        note(f"took the first row ({listing(header, 3)}) for the header; if it is data, add one")
-    if len(header) == width - 1 and any(row[-1] for row in body):
-        header = ["", *header]  # R leaves out the corner above the row names
-    return (header + [""] * width)[:width], at + 1
+        warn(f"took the first row ({listing(header, 3)}) for the header; if it is data, add one")
+    # R leaves out the corner above the row names.
+    return at, True, len(header) == width - 1 and any(row[-1] for row in body)
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row is like those below it, and so no header."""
+    """Tell whether a row is like those below it, and so no header."""
     named = [cell for cell in row if cell]
     if not row[0] or is_identifier(row[0]) or len(named) < 2:
         return False

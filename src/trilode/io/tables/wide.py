@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from trilode.io.reading import Features, listing
+from trilode.io.read_plan import decision
+from trilode.io.reading import FeatureBins
 from trilode.io.tables import side_columns
 from trilode.io.tables.block import Block
 from trilode.io.tables.categories import (
@@ -17,7 +18,7 @@ from trilode.io.tables.categories import (
     measurements,
     read_categories,
 )
-from trilode.io.tables.cells import Kind, read_numbers, survey
+from trilode.io.tables.cells import ColumnType, read_numbers, survey
 from trilode.io.tables.labels import EMPTY, Axis
 from trilode.io.tables.padding import without_padding
 from trilode.io.tables.series import Series, series_among
@@ -27,16 +28,17 @@ from trilode.io.tables.times import is_time_name
 from trilode.io.tables.totals import without_totals
 from trilode.model.arrays import Array, Floats
 from trilode.model.data import DIMS, Layout, check_shape
-from trilode.model.errors import TrilodeError, note, tell
-from trilode.model.names import free_name
+from trilode.model.errors import TrilodeError, log_info, option, warn
+from trilode.model.names import free_name, listing
 from trilode.prepare.binning import BINS
 from trilode.prepare.categories import Edges
 
 Coords = dict[str, tuple[tuple[str, ...], Array]]
 
 
-def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
-    """Whether the first column names the rows."""
+@decision("row names")
+def has_row_names(table: Table, kinds: Sequence[ColumnType]) -> bool:
+    """Tell whether the first column names the rows."""
     if len(kinds) < 2 or not table.header[0] or table.index:
         return len(kinds) > 1
     if kinds[0] == "real":
@@ -64,7 +66,7 @@ def has_row_names(table: Table, kinds: Sequence[Kind]) -> bool:
 
 
 def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[str, Coords]:
-    """The name of the first axis; its labels, if it is `named`; and the columns `beside` them."""
+    """Name the first axis, and give its labels if it is `named`, and the columns `beside` them."""
     name = (table.header[0] if named else "") or DIMS[0]
     name = DIMS[0] if name in (DIMS[1], "alphabet") else name
     coords: Coords = {}
@@ -72,9 +74,12 @@ def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[s
         axis = table.axis(0)
         coords[name] = (name,), axis.per_row()
         if repeats := int(np.count_nonzero(axis.codes != EMPTY)) - len(axis):
-            note(f"{repeats:,} rows repeat an earlier name; `--prepare merge` averages them")
+            warn(
+                f"{repeats:,} rows repeat an earlier name; "
+                f"{option('prepare', 'merge')} averages them"
+            )
         if (empty := np.flatnonzero(axis.codes == EMPTY)).size:
-            note(f"{len(empty):,} rows have no name, the first at {table.place(int(empty[0]))}")
+            warn(f"{len(empty):,} rows have no name, the first at {table.place(int(empty[0]))}")
     for i in beside:
         title = table.header[i] or f"column{i + 1}"
         while title in (*coords, name, *DIMS, "alphabet"):
@@ -85,7 +90,7 @@ def row_coordinates(table: Table, named: bool, beside: Sequence[int]) -> tuple[s
 
 def matrix(
     table: Table,
-    kinds: Sequence[Kind],
+    kinds: Sequence[ColumnType],
     named: bool,
     ignored: Collection[int] = (),
     *,
@@ -111,12 +116,12 @@ def matrix(
         table, kinds = unpadded, survey(unpadded)
     beside = [] if chosen else _side_columns(table, kinds, columns, named, series)
     columns = sorted(set(columns) - set(beside))
-    _say_what_is_beside(table, kinds, beside)
+    _report_side_columns(table, kinds, beside)
     edges = None
     if any(kinds[i] == "text" for i in columns) and (edges := measurements(table, kinds, columns)):
-        note(
+        warn(
             f"the table mixes categories with numbers, so these get {BINS} bins each: "
-            f"{listing(list(edges))}; to keep the numbers, --ignore the columns of text"
+            f"{listing(list(edges))}; to keep the numbers, {option('ignore')} the columns of text"
         )
     data = _assembled(table, named, columns, edges)
     for name, labels in column_descriptions(describing, columns).items() if describing else ():
@@ -125,7 +130,8 @@ def matrix(
     return data if chosen else without_totals(data)
 
 
-def _naming_column(table: Table, kinds: Sequence[Kind], columns: list[int]) -> int | None:
+@decision("naming column")
+def _naming_column(table: Table, kinds: Sequence[ColumnType], columns: list[int]) -> int | None:
     """Find a later column of distinct names, for a table whose first column has none."""
     texts = [i for i in columns if kinds[i] == "text" and is_identifier(table.header[i])]
     ids = [
@@ -137,8 +143,13 @@ def _naming_column(table: Table, kinds: Sequence[Kind], columns: list[int]) -> i
     return next(distinct, None) if len(columns) > 1 else None
 
 
+@decision("side columns")
 def _side_columns(
-    table: Table, kinds: Sequence[Kind], columns: list[int], named: bool, series: Series | None
+    table: Table,
+    kinds: Sequence[ColumnType],
+    columns: list[int],
+    named: bool,
+    series: Series | None,
 ) -> list[int]:
     beside = set(side_columns.by_name(table, kinds, columns, named))
     rest = [i for i in columns if i not in beside]
@@ -148,18 +159,18 @@ def _side_columns(
     return sorted(beside)
 
 
-def _say_what_is_beside(table: Table, kinds: Sequence[Kind], beside: list[int]) -> None:
+def _report_side_columns(table: Table, kinds: Sequence[ColumnType], beside: list[int]) -> None:
     """Numbers could have been data, so they get a warning."""
     names = [table.header[i] for i in beside]
     said = f"kept beside the data, as a description of the rows: {listing(names)}"
     if any(kinds[i] != "text" and not side_columns.is_label(table.header[i]) for i in beside):
-        note(f"{said}; --value FIRST:LAST chooses the columns of data")
+        warn(f"{said}; {option('value', 'FIRST:LAST')} chooses the columns of data")
     elif beside:
-        tell(said)
+        log_info(said)
 
 
 def features(
-    table: Table, kinds: Sequence[Kind], ignored: Collection[int], known: Features | None
+    table: Table, kinds: Sequence[ColumnType], ignored: Collection[int], known: FeatureBins | None
 ) -> xr.DataArray:
     """Every column is a feature, unless it identifies the rows. Or only those `known` are."""
     columns = [i for i in range(len(table.index), len(kinds)) if i not in ignored]
@@ -168,7 +179,9 @@ def features(
         spelt = dict(zip(columns, known, strict=True))  # they are found in any letter case
         table = replace(table, header=[spelt.get(i, own) for i, own in enumerate(table.header)])
     elif aside := identifiers(table, kinds, columns):
-        tell(f"set aside, as they identify the rows: {listing([table.header[i] for i in aside])}")
+        log_info(
+            f"set aside, as they identify the rows: {listing([table.header[i] for i in aside])}"
+        )
         columns = [i for i in columns if i not in aside]
     if not columns:
         raise TrilodeError("no column is left as a feature: each is ignored or identifies the rows")
@@ -185,7 +198,9 @@ def features(
     if known:
         return _assembled(table, named, columns, {k: v for k, v in known.items() if v is not None})
     if edges := measurements(table, kinds, columns):
-        tell(f"these columns of numbers get {BINS} bins of equal frequency: {listing(list(edges))}")
+        log_info(
+            f"these columns of numbers get {BINS} bins of equal frequency: {listing(list(edges))}"
+        )
     return _assembled(table, named, columns, edges)
 
 
@@ -196,7 +211,7 @@ def _assembled(
     edges: Edges | None,
     numbers: Floats | None = None,
 ) -> xr.DataArray:
-    """Numbers or, with `edges` for those that are measurements, categories.
+    """Assemble numbers or, with `edges` for the columns that are measurements, categories.
 
     `numbers` are the values, if they are read already.
     """
@@ -208,7 +223,10 @@ def _assembled(
     )
     coords[DIMS[1]] = (DIMS[1],), header.typed(exactly=True).labels
     if len(set(header.labels)) < len(header):
-        note("some columns have the same name; if a second header tells them apart, use --samples")
+        warn(
+            f"some columns have the same name; if a second header tells them apart, use "
+            f"{option('samples')}"
+        )
     attrs: dict[str, Any] = {}
     if edges is None:
         values = read_numbers(table, columns) if numbers is None else numbers

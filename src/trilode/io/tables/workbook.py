@@ -2,15 +2,17 @@
 
 import logging
 import zipfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import fastexcel
 import polars as pl
 
-from trilode.io.files import about, check_archive, refusing_damage
-from trilode.io.tables.cells import note_sheet_errors
+from trilode.io.files import check_archive
+from trilode.io.tables.cells import warn_of_sheet_errors
 from trilode.io.tables.table import HEAD_ROWS, NoRowsError, Table, find_header
-from trilode.model.errors import TrilodeError
+from trilode.model.errors import TrilodeError, about, refusing_damage
 
 # It logs a warning for each empty column, which Python prints if there is no handler.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -22,10 +24,10 @@ class Workbook:
         with refusing_damage("workbook"):
             self._reader = fastexcel.read_excel(path)
             if path.suffix.lower() in (".xlsx", ".xlsm"):
-                _note_errors(path)
+                _warn_of_errors(path)
         self._heads = {name: self._head(name) for name in self._reader.sheet_names}
         self.sheets = [name for name, head in self._heads.items() if head]
-        """Those that are not empty."""
+        """These are the sheets that are not empty."""
         if not self.sheets:
             raise TrilodeError("the workbook is empty")
 
@@ -43,7 +45,7 @@ class Workbook:
             return Table.tidy(header, frame, numbers[start] + 1)
 
     def _head(self, sheet: str) -> dict[int, list[str]]:
-        """The first rows that are not empty, by number."""
+        """Read the first rows that are not empty, by number."""
         frame = self._load(sheet, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
         rows = ([(cell or "").strip() for cell in row] for row in frame.iter_rows())
         return {number: row for number, row in enumerate(rows) if any(row)}
@@ -63,9 +65,15 @@ def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(rounded, texts)
 
 
-def _note_errors(path: Path) -> None:
+def _warn_of_errors(path: Path) -> None:
     """The library reads a cell such as #DIV/0! as an empty one, and says nothing."""
     with zipfile.ZipFile(path) as book:
         sheets = (book.read(name) for name in book.namelist() if name.startswith("xl/worksheets/"))
         if count := sum(sheet.count(b' t="e"') for sheet in sheets):
-            note_sheet_errors(count)
+            warn_of_sheet_errors(count)
+
+
+def read_sheets(path: Path) -> dict[str, Callable[[], Table]]:
+    """Open a workbook, and give a function that reads each sheet."""
+    book = Workbook(path)
+    return {sheet: partial(book.table, sheet) for sheet in book.sheets}

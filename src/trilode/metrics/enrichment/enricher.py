@@ -7,44 +7,45 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from trilode.io.go.annotations import Annotations
-from trilode.io.go.obo import Ontology
 from trilode.metrics.enrichment import terms as propagation
 from trilode.metrics.enrichment.names import UNNAMED, population
-from trilode.metrics.scoring import Scoring
+from trilode.metrics.settings import ScoreSettings
 from trilode.metrics.tails import Hypergeometric, benjamini_hochberg
 from trilode.model.arrays import Floats, Indices, concatenated_ranges
-from trilode.model.errors import SettingError, TrilodeError
+from trilode.model.errors import SettingError, TrilodeError, option
+from trilode.model.ontology import Annotations, Ontology
 
 
 @dataclass(frozen=True)
 class Tested:
-    """The terms that at least one of the genes has."""
+    """These are the terms that at least one of the genes has."""
 
     n_genes: int
     terms: Indices
     counts: Indices
     p: Floats
 
-    def corrected(self, method: str) -> Floats:
+    def correct_p(self, method: str) -> Floats:
         if method == "fdr":
             return benjamini_hochberg(self.p)
         return np.minimum(self.p * len(self.p), 1) if method == "bonferroni" else self.p
 
 
 class Enricher:
-    """Holds all that does not depend on the list, so that each list takes a millisecond."""
+    """This holds all that does not depend on the list, so that each list takes a millisecond."""
 
     def __init__(
         self,
         names: Mapping[str, list[str]],
         annotations: Annotations,
         ontology: Ontology | None,
-        scoring: Scoring,
+        scoring: ScoreSettings,
     ) -> None:
         """`names` has one or more columns that may name the gene of each row."""
         if ontology is None and annotations.format == "GAF":
-            raise TrilodeError("a GAF needs --ontology too; `trilode fetch go` downloads it")
+            raise TrilodeError(
+                f"a GAF needs {option('ontology')} too; `trilode fetch go` downloads it"
+            )
         self._genes = genes = population(names, annotations)
         pairs = _with_evidence(annotations, scoring).unique()
         self.report: dict[str, Any] = {"annotations": annotations.file, **genes.report}
@@ -90,8 +91,8 @@ class Enricher:
         return Tested(len(genes), terms, counts[terms], p)
 
     def records(self, tested: Tested, most: int) -> list[dict[str, Any]]:
-        """The terms with the lowest p-values."""
-        bonferroni, fdr = tested.corrected("bonferroni"), tested.corrected("fdr")
+        """List the terms with the lowest p-values."""
+        bonferroni, fdr = tested.correct_p("bonferroni"), tested.correct_p("fdr")
         return [
             self._terms[tested.terms[i]]
             | {
@@ -105,7 +106,7 @@ class Enricher:
         ]
 
 
-def _with_evidence(annotations: Annotations, scoring: Scoring) -> pl.DataFrame:
+def _with_evidence(annotations: Annotations, scoring: ScoreSettings) -> pl.DataFrame:
     pairs = annotations.pairs
     for field, codes in (
         ("evidence", scoring.evidence),

@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from trilode.io.go.obo import Ontology
-from trilode.io.reading import listing
-from trilode.model.errors import SettingError, TrilodeError, note, suggest
+from trilode.model.errors import SettingError, TrilodeError, suggest, warn
+from trilode.model.names import listing
+from trilode.model.ontology import Ontology
 
 _MOST_RENAMINGS = 10
 
 
 def in_release(pairs: pl.DataFrame, ontology: Ontology) -> tuple[pl.DataFrame, dict[str, int]]:
-    """The pairs with the ontology's own ids; and how many terms were renamed or dropped."""
+    """Give the pairs the ontology's own ids, and count the terms that were renamed or dropped."""
     live = pl.col("id").is_in(ontology.terms["id"].implode())
     # Gene sets are often named like "ribosome biogenesis (GO:0042254)".
     ids = pl.coalesce(pl.col("term").str.extract(r"\b([A-Z]{2,}:\d+)"), "term")
@@ -40,7 +40,7 @@ def in_release(pairs: pl.DataFrame, ontology: Ontology) -> tuple[pl.DataFrame, d
             f"{listing(lost['term'].sort().to_list(), 3)}; is it the right ontology?"
         )
     if any(counts.values()):
-        note(
+        warn(
             f"the annotations are for another release than {ontology.file}: {counts['renamed']} "
             f"terms took their new ids; {obsolete} obsolete and {counts['unknown']} unknown ones "
             "are left out"
@@ -49,7 +49,7 @@ def in_release(pairs: pl.DataFrame, ontology: Ontology) -> tuple[pl.DataFrame, d
 
 
 def incidence(pairs: pl.DataFrame, rows: pl.Series, columns: pl.Series) -> csr_array:
-    """Rows x columns: true for each pair whose two names are among them."""
+    """Mark as rows x columns each pair whose two names are among them."""
     numbers = pairs.select(
         pl.nth(n).replace_strict(names, np.arange(len(names)), default=None, return_dtype=pl.Int64)
         for n, names in enumerate((rows, columns))
@@ -59,7 +59,7 @@ def incidence(pairs: pl.DataFrame, rows: pl.Series, columns: pl.Series) -> csr_a
 
 
 def with_ancestors(genes: csr_array, ontology: Ontology, relations: Sequence[str]) -> csr_array:
-    """Genes x the ontology's terms."""
+    """Give genes x the ontology's terms, with each annotation passed on to its ancestors."""
     known = sorted({"is_a", "part_of", *ontology.links["relation"].unique().drop_nulls()})
     for relation in relations:
         if relation not in known:

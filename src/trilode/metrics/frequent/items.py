@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trilode.io.reading import listing
 from trilode.metrics.frequent import kernels
 from trilode.model.arrays import Array, Indices, Mask
 from trilode.model.data import Layout
-from trilode.model.errors import tell
+from trilode.model.errors import log_info
+from trilode.model.names import listing
 from trilode.prepare.categories import as_categories
 
 if TYPE_CHECKING:
@@ -20,18 +20,18 @@ if TYPE_CHECKING:
 
 MOST_LISTED_ROWS = 2**16
 NO_ITEM = -1
-"""A missing cell. It is no value, so that gaps alone never make a pattern."""
+"""This marks a missing cell. It is no value, so that gaps alone never make a pattern."""
 
 
-def packed(rows: Mask) -> Array:
-    """The last axis as the bits of 64-bit words."""
+def pack_bits(rows: Mask) -> Array:
+    """Pack the last axis as the bits of 64-bit words."""
     padded = np.zeros((*rows.shape[:-1], -(-rows.shape[-1] // 64) * 8), np.uint8)
     padded[..., : -(-rows.shape[-1] // 8)] = np.packbits(rows, axis=-1, bitorder="little")
     return padded.view("<u8")
 
 
 def listed(sets: Array) -> tuple[Array, Indices]:
-    """The rows of all the sets, which must be below 2^16, and where each set starts."""
+    """List the rows of all the sets, which must be below 2^16, and where each set starts."""
     assert sets.shape[1] * 64 <= MOST_LISTED_ROWS
     bounds = np.cumsum(np.append(0, np.bitwise_count(sets).sum(axis=1, dtype=np.int64)))
     rows = np.empty(bounds[-1], np.uint16)
@@ -41,14 +41,14 @@ def listed(sets: Array) -> tuple[Array, Indices]:
 
 @dataclass(frozen=True)
 class Items:
-    """Numbered by column, and then as the column's alphabet is."""
+    """Items are numbered by column, and then as the column's alphabet is."""
 
     cells: Array
-    """Rows x columns: each cell's item."""
+    """This has each cell's item, as rows x columns."""
     columns: Indices
-    """The column of each item."""
+    """This is the column of each item."""
     names: list[tuple[str, str]]
-    """The column's name and the value of each item."""
+    """Each item has its column's name and its value here."""
 
     @classmethod
     def of(cls, data: xr.DataArray) -> Items:
@@ -85,7 +85,7 @@ class Items:
         return counts[1:]
 
     def bits(self, items: Indices) -> Array:
-        """The rows of each of these distinct items."""
+        """Give the rows of each of these distinct items."""
         places = np.full(len(self) + 1, -1)
         places[items] = np.arange(len(items))
         out = np.zeros((len(items), -(-len(self.cells) // 64)), np.uint64)
@@ -93,7 +93,7 @@ class Items:
         return out
 
     def rows_of(self, itemsets: Indices) -> Array:
-        """The rows of each itemset, which `NO_ITEM` pads at its end."""
+        """Give the rows of each itemset, which `NO_ITEM` pads at its end."""
         filled = np.where(itemsets == NO_ITEM, itemsets[:, :1], itemsets)
         used, places = np.unique(filled, return_inverse=True)
         bits = self.bits(used)
@@ -105,8 +105,8 @@ class Items:
     def of_rows(self, rows: Indices | slice) -> Items:
         return replace(self, cells=self.cells[rows])
 
-    def renamed(self, names: list[tuple[str, str]]) -> Items:
-        """In another table's numbering. A value that it lacks is no item."""
+    def renumber_as(self, names: list[tuple[str, str]]) -> Items:
+        """Renumber the items as in another table. A value that it lacks is no item."""
         titles = list(dict.fromkeys(column for column, _ in names))
         number, place = (
             {name: n for n, name in enumerate(names)},
@@ -118,7 +118,7 @@ class Items:
         for title in own.keys() & place.keys():
             cells[:, place[title]] = numbers[self.cells[:, own[title]]]
         if new := [f"{name[0]}={name[1]}" for name in self.names if name not in number]:
-            tell(f"these values are new, and cast no vote: {listing(new, 8)}")
+            log_info(f"these values are new, and cast no vote: {listing(new, 8)}")
         return Items(cells, np.array([place[column] for column, _ in names]), names)
 
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
-from trilode.io.files import about
-from trilode.io.reading import Names, listing
-from trilode.miners.method import Findings, Method
+from trilode.miners.method import Findings, PredictingMethod
 from trilode.model.arrays import Array, Indices
 from trilode.model.chains import EMPTY, MAX_MATRIX_ENTRIES, step_codes
 from trilode.model.cluster import Cluster
 from trilode.model.data import Layout
-from trilode.model.errors import SettingError, TrilodeError, tell
-from trilode.model.settings import AnyCase, Count, Number, Whole
+from trilode.model.errors import SettingError, TrilodeError, about, log_info
+from trilode.model.names import listing
+from trilode.model.settings import AnyCase, Count, Names, Number, Whole
 from trilode.model.solution import Solution
 
 if TYPE_CHECKING:
@@ -29,23 +28,25 @@ if TYPE_CHECKING:
 
 
 def _name_of(source: Any) -> str | None:
-    """What a solution records of data that a setting holds."""
+    """Give what a solution records of data that a setting holds."""
     if isinstance(source, str | os.PathLike):
         return Path(source).name
     return None if source is None else f"({type(source).__name__})"
 
 
-Source = Annotated[Any, PlainSerializer(_name_of, when_used="json")]
+DataOrFile = Annotated[Any, PlainSerializer(_name_of, when_used="json")]
 _Zero = Annotated[
     bool | tuple[str, ...] | None,
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
 ]
 
 
-class BBCDMethod(Method):
+class BBCDMethod(PredictingMethod):
     """Groups of series and stages of time, with a Markov chain for each block (based on BBCD)."""
 
     bytes_per_cell = 95
+    task = "dynamics"
+    inputs: ClassVar = {"prior": "series", "wells": "table"}
 
     n_clusters: Count | None = Field(None, description="At most this many blocks.")
     n_groups: Count | None = Field(None, description="At most this many groups of series.")
@@ -62,10 +63,12 @@ class BBCDMethod(Method):
     zero: _Zero = Field(
         None, description="Variables whose zero means state 0; those that are volumes by default."
     )
-    prior: Source = Field(
+    prior: DataOrFile = Field(
         None, description="Expected series, one for each observed: data or a file."
     )
-    wells: Source = Field(None, description="A table of SAGD well parameters, to make the prior.")
+    wells: DataOrFile = Field(
+        None, description="A table of SAGD well parameters, to make the prior."
+    )
     sig: Annotated[Number, Field(ge=0, le=1000)] = Field(
         1.0, description="How many observed steps a prior step counts for."
     )
@@ -91,10 +94,6 @@ class BBCDMethod(Method):
     def aligns(self) -> bool:
         return self.align
 
-    @property
-    def inputs(self) -> tuple[object, ...]:
-        return self.prior, self.wells
-
     def search(self, data: xr.DataArray) -> Findings:
         from trilode.miners.bbcd.blocks import as_clusters
         from trilode.miners.bbcd.tallies import Steps
@@ -110,7 +109,7 @@ class BBCDMethod(Method):
         if len(rows) < len(data):
             names, lost = Layout.of(data).labels(0), np.flatnonzero(~seen.any(axis=1))
             short = listing(list(lost if names is None else names[lost]), 5)
-            tell(f"too short to have a step, and so in no group: {short}")
+            log_info(f"too short to have a step, and so in no group: {short}")
         weights = np.array([1.0, self.sig][: len(codes)])
         if self.strategy == "improved":
             # A step that counted twice would seem a pattern of its own, and get its own block.
@@ -130,7 +129,7 @@ class BBCDMethod(Method):
 
     @classmethod
     def predict(cls, solution: Solution, data: xr.DataArray) -> Indices:
-        """The likeliest group of each new series, or -1 if it has no step."""
+        """Give the likeliest group of each new series, or -1 if it has no step."""
         from trilode.miners.bbcd.blocks import log_posteriors
         from trilode.miners.bbcd.states import Coding, on_calendar
 
@@ -163,17 +162,14 @@ class BBCDMethod(Method):
         return coding
 
     def _codes(self, data: xr.DataArray, coding: Coding) -> Array:
-        """Observed and, if any, prior x series x steps."""
+        """Code the steps as observed and, if any, prior x series x steps."""
         from trilode.miners.bbcd import prior
 
         observed = step_codes(coding.states(data), coding.n_states, self.order)
         if (self.prior is None and self.wells is None) or self.sig == 0:
             return observed[None]
         with about("prior" if self.wells is None else "wells"):
-            if self.wells is None:
-                series = prior.read_prior(self.prior, data, self.align)
-            else:
-                series = prior.sagd_prior(self.wells, data)
+            series = self.prior if self.wells is None else prior.sagd_prior(self.wells, data)
             states = prior.matched_states(series, data, coding, self.align)
         expected = step_codes(states, coding.n_states, self.order)
         expected[observed == EMPTY] = EMPTY
@@ -186,7 +182,7 @@ class BBCDMethod(Method):
         limits = Limits(self.n_groups, self.n_stages, self.n_clusters, self.contiguous)
         if self.strategy == "improved":
             return search.best_checkerboard(steps, limits, self.seed)
-        board = paper.agglomerated(steps, limits, self.cutoff, self.max_merges)
+        board = paper.agglomerate(steps, limits, self.cutoff, self.max_merges)
         if self.strategy == "paper":
             return board
-        return paper.merged_at_random(steps, len(board.trace) - 1, limits, self.seed)
+        return paper.merge_at_random(steps, len(board.trace) - 1, limits, self.seed)

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trilode.io.reading import Reading, listing
-from trilode.io.sources import load_alike
 from trilode.miners.bbcd.states import Coding, on_calendar, variable_names
 from trilode.model.arrays import Array, Indices
 from trilode.model.data import MISSING_CODE, ORIGIN, Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import listing
 from trilode.model.solution import plain_labels
 
 if TYPE_CHECKING:
     import xarray as xr
 
 _UNLIKE = 4.0  # a barrel is a sixth of a cubic metre
-
-
-def read_prior(source: Any, data: xr.DataArray, align: bool) -> xr.DataArray:
-    return load_alike(source, Reading(), data.encoding.get(ORIGIN, {}) | {"aligned": align})
 
 
 def steam_and_oil(data: xr.DataArray) -> list[str]:
@@ -34,24 +29,24 @@ def steam_and_oil(data: xr.DataArray) -> list[str]:
     return [found[0][0], found[1][0]]
 
 
-def sagd_prior(wells: Any, data: xr.DataArray) -> xr.DataArray:
-    from trilode.miners.bbcd.sagd import sagd_series
+def sagd_prior(wells: xr.DataArray, data: xr.DataArray) -> xr.DataArray:
+    from trilode.miners.bbcd.sagd import steam_and_oil_series
 
     names = steam_and_oil(data)
     if set(data.encoding.get(ORIGIN, {}).get("prepare", ())) - {"align"}:
         raise TrilodeError("its volumes can only be set beside volumes that are not prepared")
-    prior = sagd_series(wells, data.shape[-1]).assign_coords(variable=names)
+    prior = steam_and_oil_series(wells, data.shape[-1]).assign_coords(variable=names)
     for name, modelled in zip(names, prior.to_numpy().swapaxes(0, 1), strict=True):
         observed = data.to_numpy()[:, variable_names(data).index(name)]
         if (observed > 0).any():
             ratio = np.median(observed[observed > 0]) / np.median(modelled[modelled > 0])
             if not 1 / _UNLIKE < ratio < _UNLIKE:
-                note(f"{name} is {ratio:.2g} times the model's; it must be in m3 a month")
+                warn(f"{name} is {ratio:.2g} times the model's; it must be in m3 a month")
     return prior
 
 
 def matched_states(prior: xr.DataArray, data: xr.DataArray, coding: Coding, align: bool) -> Array:
-    """In the observed shape. A prior that ends early leaves gaps."""
+    """Give the prior's states in the observed shape. A prior that ends early leaves gaps."""
     theirs, times = coding.states(prior), Layout.of(data).labels(-1)
     if not align and times is not None:
         theirs = on_calendar(theirs, prior, dict(enumerate(plain_labels(times))))
@@ -64,7 +59,7 @@ def matched_states(prior: xr.DataArray, data: xr.DataArray, coding: Coding, alig
 
 
 def _partners(prior: xr.DataArray, data: xr.DataArray) -> Indices:
-    """By name where both have names, and otherwise by position. A lone series serves all."""
+    """Pair the series by name if both have names, or else by place. A lone one serves all."""
     ours, theirs = Layout.of(data).labels(0), Layout.of(prior).labels(0)
     if len(prior) == 1:
         return np.zeros(len(data), np.int64)

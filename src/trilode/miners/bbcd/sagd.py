@@ -8,15 +8,13 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from scipy.optimize import brentq
 
-from trilode.io.reading import Reading, find, listing
-from trilode.io.sources import load
 from trilode.model.arrays import Floats
 from trilode.model.data import Layout
-from trilode.model.errors import TrilodeError, note
+from trilode.model.errors import TrilodeError, warn
+from trilode.model.names import listing
 
 MAX_MONTHS = 12_000
 _DAY = 86_400.0
@@ -28,7 +26,7 @@ _LAST_TAU = math.sqrt(3 / 2)
 
 class Parameter(NamedTuple):
     units: dict[str, float]
-    """Each unit's worth in SI."""
+    """This has each unit's worth in SI."""
     low: float
     high: float
     typical: float | None = None
@@ -57,15 +55,10 @@ PARAMETERS = {
 }
 
 
-def sagd_series(wells: Any, months: int) -> xr.DataArray:
-    """Wells x (steam, oil) x months, in m3 a month, from a table with a row for each well."""
+def steam_and_oil_series(table: xr.DataArray, months: int) -> xr.DataArray:
+    """Model wells x (steam, oil) x months, in m3 a month, from a table with a row for each well."""
     if not (isinstance(months, Integral) and 1 <= months <= MAX_MONTHS):
         raise TrilodeError(f"months must be a whole number from 1 to {MAX_MONTHS:,}")
-    if isinstance(wells, pd.DataFrame):
-        key = find("well", list(map(str, wells)))  # names may be numbers
-        wells = wells if key is None else wells.set_index(wells.columns[key])
-        wells = wells.rename_axis(index=None, columns=None)
-    table = load(wells, Reading(axes=("row", "column")))
     layout = Layout.of(table)
     if layout.symbolic:
         raise TrilodeError("the table of wells needs one column of names, and numbers in the rest")
@@ -109,14 +102,14 @@ def _in_si(values: Floats, header: list[str], wells: Any) -> dict[str, Floats]:
     if (given["initial_saturation"] <= given["residual_saturation"]).any():
         raise TrilodeError("initial_saturation must be above residual_saturation")
     if unused:
-        note(f"these columns are not parameters of a well: {listing(unused)}")
+        warn(f"these columns are not parameters of a well: {listing(unused)}")
     if absent:
-        note(f"typical values stand in for {listing(list(absent))}")
+        warn(f"typical values stand in for {listing(list(absent))}")
     return given | {name: np.full(len(values), typical) for name, typical in absent.items()}
 
 
 def _parsed(title: str) -> tuple[str, float] | None:
-    """The parameter of a header such as `pay [m]`, `Pay (ft)` or `pay_m`, and its unit's worth."""
+    """Read the parameter and its unit's worth from a header such as `pay [m]` or `Pay (ft)`."""
     words = re.sub(r"[\s_]+", "_", title.strip().lower())
     names = [name for name in PARAMETERS if re.match(rf"{name}(?![a-z])", words)]
     if not names:
@@ -135,7 +128,7 @@ def _bare(unit: str) -> str:
 
 
 def _volumes(well: dict[str, float], months: int) -> Floats:
-    """Steam and oil in each month."""
+    """Model steam and oil in each month."""
     mobile = well["porosity"] * (well["initial_saturation"] - well["residual_saturation"])
     ends = np.arange(months + 1, dtype=np.float64) * _MONTH
     oil = well["length"] * _oil_per_metre(well, mobile, ends)
@@ -152,7 +145,7 @@ def _volumes(well: dict[str, float], months: int) -> Floats:
 
 
 def _oil_per_metre(well: dict[str, float], mobile: float, seconds: Floats) -> Floats:
-    """Cumulative: the chamber rises until depletion gives the same rate at the same volume."""
+    """Cumulate the oil. The chamber rises until depletion gives the same rate at that volume."""
     pay, spacing = well["pay"], well["spacing"]
     drive = well["permeability"] * _GRAVITY * well["diffusivity"]
     drive /= well["viscosity_exponent"] * well["viscosity"]

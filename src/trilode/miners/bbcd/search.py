@@ -7,7 +7,7 @@ import numpy as np
 from trilode.miners.bbcd import score
 from trilode.miners.bbcd.axis import GAIN, Axis
 from trilode.miners.bbcd.checkerboard import Checkerboard, Limits
-from trilode.miners.bbcd.faint import with_faint_groups
+from trilode.miners.bbcd.permutation_test import split_weak_groups
 from trilode.miners.bbcd.splitting import split
 from trilode.miners.bbcd.tallies import COLUMNS, ROWS, Steps, Tallies
 from trilode.model.arrays import Indices, renumbered
@@ -35,17 +35,17 @@ def best_checkerboard(steps: Steps, limits: Limits, seed: int) -> Checkerboard:
         # More series may show a checkerboard where fewer showed only stripes, or nothing.
         if not (best and best.groups.any() and best.stages.any()):
             tried += in_parallel(climber.climb, climber.starts(), "Searching")
-            tried.append(climber.jolted(max(tried, key=_score)))
+            tried.append(climber.jolt(max(tried, key=_score)))
         best = max(tried, key=_score)
         groups[rows] = best.groups
     assert best is not None
     if best.groups.any() or limits.most(ROWS, best.n_stages) == 1:
         return best
-    return with_faint_groups(steps, best, seed)
+    return split_weak_groups(steps, best, seed)
 
 
 def _sample_sizes(series: int, length: int) -> list[int]:
-    """Growing, up to all the series."""
+    """List sample sizes that grow up to all the series."""
     sizes, least = [series], max(_FIRST_SERIES, _FIRST_CELLS // length)
     while sizes[0] > 2 * least:
         sizes.insert(0, max(least, sizes[0] // _GROWTH))
@@ -62,7 +62,7 @@ class _Climber:
         self._rounds: dict[tuple[bytes, bytes, float], Checkerboard] = {}
 
     def starts(self) -> list[Checkerboard]:
-        """Groups that differ over all time, in some window of it, or step by step."""
+        """Yield groups that differ over all time, in some window of it, or step by step."""
         series, length = self._steps.shape
         one, whole = np.zeros(series, np.int64), np.zeros(length, np.int64)
         starts = [Checkerboard(one, whole, -np.inf)]
@@ -74,7 +74,7 @@ class _Climber:
                 starts.append(Checkerboard(split(tallies, starts[-1].groups), whole, -np.inf))
         return starts
 
-    def jolted(self, best: Checkerboard) -> Checkerboard:
+    def jolt(self, best: Checkerboard) -> Checkerboard:
         """Climb again with one group cut in two: a new group may pay only with a new stage."""
         while 1 < best.n_groups * best.n_stages <= _MOST_JOLTED_BLOCKS:
             tallies = self._steps.tallies(ROWS, best.stages).with_strength(best.strength)
@@ -105,15 +105,15 @@ class _Climber:
         return board
 
     def _round(self, board: Checkerboard) -> Checkerboard:
-        """The stages, then the strength of the base, then the groups."""
+        """Improve the stages, then the strength of the base, then the groups."""
         report_progress("Refining", 0, 1)
         groups, stages, strength = board.groups, board.stages, board.strength
         if groups.min() >= 0:  # series from beyond the sample are placed first
             tallies = self._steps.tallies(COLUMNS, groups).with_strength(strength)
-            stages = self._axis(COLUMNS, tallies, groups).regrouped(stages).labels
+            stages = self._axis(COLUMNS, tallies, groups).regroup(stages).labels
         tallies = self._steps.tallies(ROWS, stages)
         strength = _best_strength(tallies, groups, strength)
-        rows = self._axis(ROWS, tallies.with_strength(strength), stages).regrouped(groups)
+        rows = self._axis(ROWS, tallies.with_strength(strength), stages).regroup(groups)
         report_progress("Refining", 1, 1)
         return Checkerboard(
             rows.labels, stages, rows.score + score.log_prior(stages, True), strength

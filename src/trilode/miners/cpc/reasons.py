@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from trilode.metrics.frequent import kernels
-from trilode.metrics.frequent.items import NO_ITEM, Items, packed
+from trilode.metrics.frequent.items import NO_ITEM, Items, pack_bits
 from trilode.model.arrays import Array, Floats, Indices
 
 _PATTERNS, _LONGEST, _BEAM = 5, 4, 4
@@ -17,7 +17,7 @@ _LEAST_GROWTH = 1.5
 
 
 def reasons(items: Items, labels: Indices, cluster: int) -> list[dict[str, Any]]:
-    """The best first. No two share a column, so that each tells something new."""
+    """List a cluster's patterns, best first. No two share a column, so each tells something."""
     inside, outside = labels == cluster, (labels != cluster) & (labels >= 0)
     if not outside.any():
         return []
@@ -28,7 +28,7 @@ def reasons(items: Items, labels: Indices, cluster: int) -> list[dict[str, Any]]
         return []
     padded = np.array([[*own, *[NO_ITEM] * (_LONGEST - len(own))] for own in itemsets])
     rows = items.rows_of(padded)
-    shares = [kernels.overlaps(rows, packed(side)) / side.sum() for side in (inside, outside)]
+    shares = [kernels.overlaps(rows, pack_bits(side)) / side.sum() for side in (inside, outside)]
     return [
         {
             "text": " and ".join(_text(*items.names[item]) for item in own),
@@ -59,7 +59,7 @@ def _itemsets(inside: Items, outside: Items) -> list[list[int]]:
 
 
 def _best(bits: tuple[Array, Array], sizes: tuple[int, int]) -> list[int]:
-    """By a beam search: the itemset that covers most, with the least outside."""
+    """Find by a beam search the itemset that covers most, with the least outside."""
     beam, best, most = [list[int]()], list[int](), 0.0
     for length in range(1, _LONGEST + 1):
         shares = [

@@ -8,9 +8,9 @@ import numpy as np
 from trilode.metrics.frequent.items import NO_ITEM, Items
 from trilode.metrics.frequent.patterns import frequent_patterns
 from trilode.miners.cpc import starts
-from trilode.miners.cpc.ballot import Ballot
 from trilode.miners.cpc.classes import Classes, scores, shares_and_fits
 from trilode.miners.cpc.steps import Steps
+from trilode.miners.cpc.vote_table import VoteTable
 from trilode.model.arrays import renumbered
 from trilode.model.errors import SettingError
 from trilode.runtime.streams import stream
@@ -24,36 +24,36 @@ _MOST_VALUES = 100
 _NATS_PER_PARAMETER = 1.5
 _LEAST_SHARE = 0.02  # of the rows; smaller clusters are often near-duplicates
 _LEAST_GAIN = 0.1
-"""Of what the second cluster gains. Real columns depend on each other, so small gains never end."""
+"""This is a share of the second cluster's gain. In real columns, small gains never end."""
 
 
 @dataclass(frozen=True)
 class Search:
     items: Items
     min_support: float | None
-    """A share of the rows."""
+    """This is a share of the rows."""
     max_patterns: int
     seed: int
 
-    def plain(self, count: int, n_starts: int, normalise: bool) -> Ballot | None:
-        """The four steps alone, from the least connected seeds. None if there are no seeds."""
+    def plain(self, count: int, n_starts: int, normalise: bool) -> VoteTable | None:
+        """Run the four steps alone from the least connected seeds, if there are any."""
         if not (started := self._started(self._sample(count), count, n_starts, thin=False)):
             return None
         steps, seed_sets = started
         owners, votes = starts.votes_from(steps, min(seed_sets, key=steps.connection), normalise)
-        head_starts = np.zeros(count)  # a row with no vote goes where most rows go
-        head_starts[np.bincount(steps.assigned(owners, votes, count)).argmax()] = 1e-12
+        intercepts = np.zeros(count)  # a row with no vote goes where most rows go
+        intercepts[np.bincount(steps.assign_rows(owners, votes, count)).argmax()] = 1e-12
         voting = votes > 0 if votes.any() else votes == 0
         table = np.eye(count)[owners] * votes[:, None]
-        return Ballot(steps.patterns.generators[voting], table[voting], head_starts)
+        return VoteTable(steps.patterns.generators[voting], table[voting], intercepts)
 
-    def refined(self, count: int, n_starts: int, normalise: bool | None) -> Ballot | None:
+    def refined(self, count: int, n_starts: int, normalise: bool | None) -> VoteTable | None:
         sample = self._sample(count)
         if not (best := self._best_classes(sample, count, n_starts, normalise)):
             return None
-        classes = best[0].fitted(self.items, _LAST_ROUNDS)
-        votes, head_starts = classes.votes(self.items)
-        return Ballot(np.arange(len(self.items))[:, None], votes[:, 0], head_starts[0])
+        classes = best[0].refit(self.items, _LAST_ROUNDS)
+        votes, intercepts = classes.votes(self.items)
+        return VoteTable(np.arange(len(self.items))[:, None], votes[:, 0], intercepts[0])
 
     def best_count(self, n_starts: int) -> int:
         """Each further cluster must make the rows likelier by more than it costs."""
@@ -71,7 +71,7 @@ class Search:
         return best + 1
 
     def _sample(self, count: int) -> Items:
-        """Patterns that are frequent show in a few thousand rows."""
+        """Sample a few thousand rows, in which frequent patterns show."""
         rows, size = len(self.items.cells), max(_SAMPLE, _SAMPLE_PER_CLUSTER * count)
         if rows <= size:
             return self.items
@@ -80,7 +80,7 @@ class Search:
     def _started(
         self, sample: Items, count: int, n_starts: int, *, thin: bool
     ) -> tuple[Steps, list[list[int]]] | None:
-        """The steps and their sets of seeds, lowering an automatic support until there are any."""
+        """Give the steps and their seeds, lowering an automatic support until there are any."""
         rows = len(sample.cells)
         support = starts.first_support(rows, count)
         while True:
@@ -110,7 +110,7 @@ class Search:
         )
         distinct = {renumbered(labels).tobytes(): labels for pair in each for labels in pair}
         classes = Classes.of(sample, np.array(list(distinct.values())), count)
-        classes = classes.fitted(sample, _FIRST_ROUNDS)
+        classes = classes.refit(sample, _FIRST_ROUNDS)
         labellings = scores(sample.cells, *classes.votes(sample)).argmax(axis=2).T
         fits = shares_and_fits(scores(sample.cells, *classes.votes(sample, 0)))[1].T.astype(float)
         filled = np.array([np.count_nonzero(np.bincount(labels)) for labels in labellings])
@@ -126,7 +126,7 @@ class Search:
 
 
 def _without_rare_columns(items: Items) -> Items:
-    """A column of very many values, such as a postcode, would make any cluster cost too much."""
+    """Drop columns of very many values, such as postcodes, which make any cluster cost too much."""
     values = np.bincount(items.columns[items.supports > 0], minlength=items.cells.shape[1])
     rare = values > _MOST_VALUES
     if not (values[~rare] > 1).any():

@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from trilode.plots import style
-from trilode.studies import standings
+from trilode.studies.leaderboard import bounds, intervals, runs_that_count
 from trilode.studies.report.curves import Curve
 
 Marks = Mapping[str, Mapping[str, Any]]
@@ -28,20 +28,20 @@ def marks(methods: Sequence[str]) -> Marks:
 
 
 def ranking(board: pd.DataFrame, score: str, name: str, marks: Marks) -> Axes:
-    """Each method's mean, on the line of its confidence interval."""
+    """Draw each method's mean, on the line of its confidence interval."""
     ax = style.axes(None, 4.2, max(0.6, 0.24 * len(board)))
     for place, (method, row) in enumerate(board.iterrows()):
         mark, y = marks[str(method)], place + 0.5
         ax.hlines(y, row[f"{score}_low"], row[f"{score}_high"], mark["color"], lw=2, alpha=0.6)
         ax.plot(row[score], y, markersize=6, clip_on=False, **mark)
-    ax.set(xlim=(min(-0.02, ax.get_xlim()[0]), 1.02), ylim=(len(board), 0))
+    ax.set(xlim=(min(-0.02, ax.get_xlim()[0]), 1.02 * bounds(score)[1]), ylim=(len(board), 0))
     ax.grid(axis="x", color=style.PALE)
     style.label_rows(ax, list(board.index), most=44)
     return style.finish(ax, name)
 
 
 def patterns(recovery: pd.DataFrame) -> Axes:
-    """Methods x patterns."""
+    """Draw the recovery as methods x patterns."""
     height, width = recovery.shape
     ax = style.axes(None, 0.38 * width, 0.26 * height)
     values = recovery.to_numpy(float)
@@ -56,9 +56,9 @@ def patterns(recovery: pd.DataFrame) -> Axes:
 
 
 def scores(curve: Curve, score: str, name: str, marks: Marks) -> Axes:
-    runs = standings.counted(curve.runs, [score])
-    ax = _lines(curve, standings.intervals(runs, ["method", "x"], score), marks)
-    ax.set_ylim(-0.03, 1.03)
+    runs = runs_that_count(curve.runs, [score])
+    ax = _lines(curve, intervals(runs, ["method", "x"], score), marks)
+    ax.set_ylim(np.multiply((-0.03, 1.03), bounds(score)[1]).tolist())
     return style.finish(ax, curve.axis, name)
 
 

@@ -1,0 +1,261 @@
+"""Judge clusters by the data alone: coherence, TRIQ, enrichment, and what chance would score."""
+
+import functools
+import itertools
+import math
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from trilode.metrics import triq
+from trilode.metrics.catalogue import SCORES, Summary
+from trilode.metrics.coherence import correlation, residues, slopes
+from trilode.metrics.coherence.best_fit import best_fits
+from trilode.metrics.gaps import gaps
+from trilode.metrics.row_levels import row_levels
+from trilode.metrics.settings import ScoreSettings
+from trilode.metrics.tails import benjamini_hochberg
+from trilode.metrics.trisig import TriSig
+from trilode.model.arrays import Array, Box, Floats, Indices
+from trilode.model.cell_source import CellSource
+from trilode.model.cluster import Cluster
+from trilode.model.details import is_profile_group
+from trilode.model.errors import SettingError, option
+from trilode.model.pattern import AnyPattern, Pattern
+from trilode.runtime.streams import stream
+from trilode.runtime.threads import in_parallel, report_progress
+
+if TYPE_CHECKING:
+    from trilode.metrics.enrichment.enricher import Enricher
+
+Measures = dict[str, Floats]
+_COHERENCE = ("msr", "msr3d", "lsl", "msl", "grq", "peq", "spq", "tqi", "variance", "explained")
+
+_EXACT_ROWS = 40  # above this, clusters within a tenth of each other's rows share their draws
+_MOST_DRAWN_CELLS = 10**5
+_PAIRS_PER_DRAW = 2000
+_CELLS_PER_JOB = 2**16
+
+
+class ClusterScorer:
+    """Two axes are judged as genes x times, under one condition."""
+
+    def __init__(
+        self, source: CellSource, scoring: ScoreSettings, enricher: "Enricher | None"
+    ) -> None:
+        """Chance is judged on the source's sample, which is all of data in memory."""
+        self._source, values = source, source.sample
+        self._flat = values.ndim == 2
+        self._values = values[:, None] if self._flat else values
+        self._coherences = dict.fromkeys([*_COHERENCE, *(k for k in SCORES if SCORES[k].of_blocks)])
+        self._numeric = values.dtype.kind == "f"
+        self._scoring, self._enricher = scoring, enricher
+        published = triq.BIOLOGICAL_WEIGHTS if enricher else triq.OTHER_WEIGHTS
+        self._weights = scoring.weights or published
+        if self._weights.get("bioq") and not enricher:
+            raise SettingError("weights", f"bioq needs {option('annotations')}")
+        all_rows = scoring.trisig_rows == "all"
+        self._trisig = TriSig(
+            self._values, len(source.data), scoring.trisig_bins, scoring.trisig_null, all_rows
+        )
+        self._indices = functools.lru_cache(4096)(self._drawn_indices)
+        self._by_chance = functools.cache(self._drawn)
+        self._bioq_by_chance = functools.cache(self._drawn_bioq)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        kind = "biological" if self._enricher else "non-biological"
+        chosen = {
+            "weights": dict(self._weights),
+            "weights_used": "custom" if self._scoring.weights else kind,
+        }
+        enrichment = {"enrichment": self._enricher.report} if self._enricher else {}
+        return self._scoring.model_dump(mode="json") | chosen | enrichment
+
+    def records(self, clusters: Sequence[Cluster]) -> list[dict[str, Any]]:
+        # Small clusters cost mostly NumPy's overhead, so those of one shape are measured together.
+        order = sorted(range(len(clusters)), key=lambda rank: clusters[rank].shape)
+        cells = self._source.cells([clusters[rank].indices for rank in order])
+        levels = row_levels(self._source, [clusters[rank].indices for rank in order])
+        by_rank: dict[int, dict[str, Any]] = {}
+        for shape, alike in itertools.groupby(order, lambda rank: clusters[rank].shape):
+            while ranks := list(itertools.islice(alike, _blocks_per_job(shape))):
+                boxes = [clusters[rank].indices for rank in ranks]
+                stack = np.stack([next(cells) for _ in ranks])
+                outside = np.stack([next(levels) for _ in ranks])
+                by_rank.update(zip(ranks, self._alike(boxes, stack, outside), strict=True))
+                report_progress("Scoring", len(by_rank), len(clusters))
+        records = [by_rank[rank] for rank in range(len(clusters))]
+        for record in itertools.compress(records, map(is_profile_group, clusters)):
+            record |= {"trisig_p": None, "trisig_log10_p": None}
+            record["undefined"]["trisig_p"] = "a profile group claims no evidence"
+        tested = [record for record in records if record["trisig_p"] is not None]
+        adjusted = benjamini_hochberg(np.array([record["trisig_p"] for record in tested]))
+        for record, p in zip(tested, adjusted.tolist(), strict=True):
+            record["trisig_p_fdr"] = p
+        return records
+
+    def _alike(self, boxes: list[Box], cells: Array, levels: Floats) -> Iterator[dict[str, Any]]:
+        """Score clusters of one shape, given their cells and their rows' levels."""
+        if self._flat:
+            boxes = [(rows, np.zeros(1, np.int64), times) for rows, times in boxes]
+            cells = cells[:, :, None]
+        blocks = _as_numbers(cells)
+        measures, patterns = self._coherence(blocks, levels)
+        if self._numeric:
+            measures["peq"], measures["spq"] = np.array(list(map(correlation.peq_spq, blocks))).T
+        for i, box in enumerate(boxes):
+            own = {name: values[i : i + 1] for name, values in measures.items()}
+            yield self._record(box, cells[i], own, patterns[i])
+
+    def _record(
+        self, box: Box, cells: Array, measures: Measures, pattern: AnyPattern | None
+    ) -> dict[str, Any]:
+        shape = cells.shape
+        biology: dict[str, Any] = {}
+        measures["bioq"] = np.array([np.nan])
+        if self._enricher:
+            tested = self._enricher.test(box[0])
+            measures["bioq"][0] = self._bioq(tested.correct_p(self._scoring.bioq_p))
+            terms = self._enricher.records(tested, self._scoring.terms)
+            biology = {"genes": tested.n_genes, "terms_tested": len(tested.p), "terms": terms}
+        measures["triq"] = triq.triq(measures, self._weights)
+        log_p = self._trisig.log_p(box, cells)
+        record: dict[str, Any] = {name: _plain(value[0]) for name, value in measures.items()}
+        code: str | None = pattern.family if pattern else None
+        if isinstance(pattern, Pattern):  # A matrix has no letter for the condition in the middle.
+            code = pattern.code[::2] if self._flat else pattern.code
+        record |= {"best_pattern": code, "trisig_p": _plain(math.exp(log_p))}
+        record |= {"trisig_log10_p": _plain(log_p / math.log(10)), "trisig_p_fdr": None}
+        undefined = {
+            name: self._reason(name, shape)
+            for name in (*measures, "trisig_p")
+            if record[name] is None
+        }
+        if self._scoring.draws:
+            record |= self._against_chance(record, shape)
+        return record | gaps(cells) | biology | {"undefined": undefined}
+
+    def _coherence(
+        self, blocks: Floats, levels: Floats | None = None
+    ) -> tuple[Measures, list[AnyPattern | None]]:
+        """Measure all but the correlations, which are exact for a cluster and sampled for draws."""
+        measures = {name: np.full(len(blocks), np.nan) for name in self._coherences}
+        if not self._numeric:
+            return measures, [None] * len(blocks)
+        with np.errstate(over="ignore", invalid="ignore"):
+            patterns, measures["explained"] = best_fits(blocks, levels)
+            measures |= {key: s.of_blocks(blocks) for key, s in SCORES.items() if s.of_blocks}
+            measures |= {} if self._flat else {"msr3d": residues.msr3d(blocks)}
+        derived = {"grq": slopes.grq(measures["msl"]), "tqi": measures["msr"] / blocks[0].size}
+        return measures | derived, patterns
+
+    def _bioq(self, p_values: Floats) -> float:
+        return triq.bioq(p_values, self._scoring.bioq_bonus)
+
+    def _against_chance(self, record: dict[str, Any], shape: tuple[int, ...]) -> dict[str, Any]:
+        rows = shape[0]
+        if rows > _EXACT_ROWS:
+            steps = round(math.log(rows / _EXACT_ROWS, 1.2))
+            most = len(self._source.data)
+            rows = min(round(_EXACT_ROWS * 1.2**steps), most - (rows < most))
+        affordable = max(_EXACT_ROWS, _MOST_DRAWN_CELLS // (shape[1] * shape[2]))
+        drawn = self._by_chance((min(rows, affordable, len(self._values)), *shape[1:]))
+        drawn = drawn | {"tqi": drawn["msr"] / math.prod(shape), "bioq": self._bioq_by_chance(rows)}
+        drawn["triq"] = triq.triq(drawn, self._weights)
+        levels: dict[str, float | None] = {}
+        for name, scores in drawn.items():
+            own, scores = record[name], scores[np.isfinite(scores)]
+            levels[f"{name}_chance"] = levels[f"{name}_percentile"] = None
+            if own is not None and len(scores):
+                tied = np.abs(scores - own) <= 1e-9 * abs(own)
+                below = np.count_nonzero(~tied & (scores < own)) + np.count_nonzero(tied) / 2
+                levels[f"{name}_chance"] = float(scores.sum() / len(scores))
+                levels[f"{name}_percentile"] = 100 * float(below / len(scores))
+        return levels
+
+    def _drawn_indices(
+        self, draw: int, axis: int, count: int, length: int | None = None
+    ) -> Indices:
+        """Draw indices keyed by the draw, so that no chance level depends on the other clusters."""
+        rng = stream(self._scoring.seed, f"chance {axis}", draw)
+        return np.sort(rng.choice(length or self._values.shape[axis], count, replace=False))
+
+    def _drawn(self, shape: tuple[int, ...]) -> Measures:
+        """Measure the coherence of random clusters of this shape."""
+        draws = self._scoring.draws
+        if not self._numeric:
+            return {name: np.full(draws, np.nan) for name in self._coherences}
+        step = _blocks_per_job(shape)
+
+        def measure(start: int) -> Measures:
+            some = range(start, min(draws, start + step))
+            boxes = ((self._indices(d, *pair) for pair in enumerate(shape)) for d in some)
+            blocks = _as_numbers(np.stack([self._values[np.ix_(*box)] for box in boxes]))
+            measures = self._coherence(blocks)[0]
+            rng = stream(self._scoring.seed, "chance pairs", start)
+            measures["peq"], measures["spq"] = correlation.sampled_peq_spq(
+                blocks, rng, _PAIRS_PER_DRAW
+            )
+            return measures
+
+        parts = list(in_parallel(measure, range(0, draws, step), "Drawing"))
+        return {name: np.concatenate([part[name] for part in parts]) for name in self._coherences}
+
+    def _drawn_bioq(self, rows: int) -> Floats:
+        draws, enricher = range(self._scoring.draws), self._enricher
+        if not enricher:
+            return np.full(len(draws), np.nan)
+        tests = (
+            enricher.test(self._indices(draw, 0, rows, len(self._source.data))) for draw in draws
+        )
+        return np.array([self._bioq(test.correct_p(self._scoring.bioq_p)) for test in tests])
+
+    def _reason(self, name: str, shape: tuple[int, ...]) -> str:
+        if name == "bioq":
+            return "no annotations were given"
+        if name == "triq":
+            return "one of its parts is undefined"
+        if name != "trisig_p" and not self._numeric:
+            return "the data holds symbols"
+        if name == "msr3d" and self._flat:
+            return "it needs three axes"
+        if name in ("lsl", "msl", "grq") and 1 in (shape[0], shape[2]):
+            return "a slope needs two rows and two times"
+        if name in ("peq", "spq") and 1 in (shape[0] * shape[1], shape[2]):
+            return "a correlation needs two profiles and two times"
+        return "too few cells have a value, or the values are too large"
+
+
+def summarise(records: Sequence[Mapping[str, Any]]) -> Summary:
+    """Sum up the scores of the clusters as scores of their solution."""
+
+    def defined(name: str) -> list[float]:
+        return [record[name] for record in records if record.get(name) is not None]
+
+    def mean(values: list[float]) -> float | None:
+        return statistics.fmean(values) if values else None
+
+    triq = defined("triq")
+    summary = {"triq_best": max(triq, default=None), "triq_mean": mean(triq)}
+    summary["triq_std"] = statistics.stdev(triq) if len(triq) > 1 else None
+    summary["triq_chance"] = mean(defined("triq_chance"))
+    summary |= {f"{name}_mean": mean(defined(name)) for name in SCORES if SCORES[name].averaged}
+    # A cluster with no residue is infinitely far from the background, which no mean survives.
+    pairs = [(r["msr"], r["msr_chance"]) for r in records if r.get("msr_chance") is not None]
+    exact = any(own <= 1e-20 * chance for own, chance in pairs)
+    return summary | {"sbd": None if exact else mean([chance / own - 1 for own, chance in pairs])}
+
+
+def _blocks_per_job(shape: tuple[int, ...]) -> int:
+    return max(1, _CELLS_PER_JOB // math.prod(shape))
+
+
+def _as_numbers(cells: Array) -> Floats:
+    return np.where(np.isinf(cells), np.nan, cells).astype(np.float64, copy=False)
+
+
+def _plain(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None
