@@ -21,6 +21,7 @@ from trilode import Cluster, Pattern, Solution
 
 import findable
 from harness import original_gtric, public_data, show_header, show_row
+from nulls import CLOUDS, NOISE, gasch
 
 Case = tuple[object, Solution]
 SEEDS = 5
@@ -39,13 +40,13 @@ SMALL_VARIANTS = {
 
 def show_scores(name: str, cases: Iterable[Case]) -> None:
     scores = [trilode.evaluate(trilode.mine(data), truth=truth).summary for data, truth in cases]
-    keys = "recovery_findable", "relevance", "clustering_error"
+    keys = "recovery_findable", "recovery", "relevance", "clustering_error"
     means = (statistics.fmean(s[key] for s in scores if s[key] is not None) for key in keys)
     show_row([name, len(scores), *(f"{mean:.3f}" for mean in means)])
 
 
 def show_score_header(title: str) -> None:
-    show_header(title, "Sets", "Recovery of findable", "Relevance", "Clustering error")
+    show_header(title, "Sets", "Recovery of findable", "Recovery", "Relevance", "Clustering error")
 
 
 def from_original(
@@ -102,10 +103,6 @@ def small(folder: Path, seed: int) -> None:
         show_scores(f"G-Tric, with {name}", (case for cases in sets for case in cases))
 
 
-def gasch() -> object:
-    return trilode.read(public_data() / "yeast/gasch_stress_long.csv.gz")
-
-
 def planted(_: Path, seed: int) -> None:
     def cases(*source: str, **fields: object) -> Iterator[Case]:
         for own in range(seed, seed + SEEDS):
@@ -120,6 +117,7 @@ def planted(_: Path, seed: int) -> None:
             f"21 value patterns, Gaussian noise of {share:.0%}",
             cases("base-real", patterns=values, n_clusters=21, **noisy),
         )
+    show_scores("overlap-real-high", cases("overlap-real-high"))
     show_scores("The three order patterns", cases("pattern-order"))
     tall = {"rows": [100, 200], "columns": [3, 4], "contexts": [4, 6]}
     show_scores("54,675 x 4 x 6", cases("base-real", shape=[54_675, 4, 6], sizes=tall))
@@ -144,6 +142,7 @@ def planted(_: Path, seed: int) -> None:
         [
             "The same, by scikit-learn's spectral biclustering",
             SEEDS,
+            "",
             statistics.fmean(recoveries),
             "",
             "",
@@ -152,29 +151,11 @@ def planted(_: Path, seed: int) -> None:
 
 
 def nothing(_: Path, seed: int) -> None:
-    shape, cube = (500, 30, 8), gasch().to_numpy()
-    draws = {
-        "normal": lambda rng: rng.normal(size=shape),
-        "uniform": lambda rng: rng.random(shape).round(2),
-        "heavy-tailed": lambda rng: rng.standard_t(1.5, shape),
-        "clipped": lambda rng: rng.normal(size=shape).clip(-1, 1),
-        "60% zeros": lambda rng: rng.normal(size=shape) * (rng.random(shape) > 0.6),
-        "counts": lambda rng: rng.poisson(rng.uniform(0.5, 20), shape),
-        "symbols": lambda rng: (
-            trilode.generate(
-                "base-symbolic", shape=shape, n_clusters=0, seed=rng.integers(2**31)
-            ).data
-        ),
-        "binary": lambda rng: rng.random(shape) < rng.uniform(0.1, 0.5),
-        "columns on different scales": lambda rng: (
-            rng.normal(3, 1, shape) * 10 ** rng.uniform(-2, 4, (shape[1], 1))
-        ),
-        "the Gasch cube, each fibre shuffled": lambda rng: rng.permuted(cube, axis=0),
-    }
-    show_header("No pattern", "Runs of 20 with no cluster")
-    for name, draw in draws.items():
-        runs = (trilode.mine(draw(np.random.default_rng(own))) for own in range(seed, seed + 20))
-        show_row([name, sum(not len(found) for found in runs)])
+    show_header("No pattern", "Runs of 20 with nothing at all", "With nothing that claims evidence")
+    for name, draw in (NOISE | CLOUDS).items():
+        runs = [trilode.mine(draw(np.random.default_rng(own))) for own in range(seed, seed + 20)]
+        claims = [any(c.scores["evidence_bits"] is not None for c in found) for found in runs]
+        show_row([name, sum(not len(found) for found in runs), claims.count(False)])
 
 
 def real(_: Path, seed: int) -> None:

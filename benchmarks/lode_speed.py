@@ -1,47 +1,79 @@
-"""Lode's time and memory, beside the time that the original G-Tric takes just to write Base R."""
+"""Lode's time and memory, and how they grow.
 
-import json
+`lode_speed.py [OTHER_SRC]`. With the `src` folder of another commit, the two take turns.
+"""
+
 import os
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import trilode
 
-from harness import TRILODE, in_turns, original_gtric, public_data, run, show_header, show_row
+import nulls
+from harness import public_data, run, show_header, show_row
 
-CASES = {
-    "base-real": ("base-real", {}),
-    "base-integer": ("base-integer", {}),
-    "base-symbolic": ("base-symbolic", {}),
-    "base-binary": ("base-binary", {}),
-    "base-real, 10,000 rows": ("base-real", {"shape": [10_000, 100, 10]}),
-    "rich-real (10^7 cells)": ("rich-real", {}),
-    "50,000 x 8 x 6": ("base-real", {"shape": [50_000, 8, 6], "sizes.columns": [4, 6]}),
+# The first call loads the kernels, and is not timed.
+_MINE = """import sys, time, warnings
+sys.path[:0] = sys.argv[3:]
+import trilode
+warnings.simplefilter("ignore")
+trilode.mine(sys.argv[2])
+data = trilode.read(sys.argv[1])
+start = time.perf_counter()
+trilode.mine(data)
+print(time.perf_counter() - start)"""
+
+
+def preset(name: str, **changes: object) -> object:
+    return trilode.generate(name, seed=1000, **changes).data
+
+
+def modules(*shape: int) -> np.ndarray:
+    """Ten raised blocks in a cloud of four factors."""
+    rng = np.random.default_rng(1000)
+    values = nulls.factors(rng, shape, 4)
+    rows = values.reshape(len(values), -1)
+    for _ in range(10):
+        columns = rng.permutation(rows.shape[1])[: rows.shape[1] // 10]
+        rows[np.ix_(rng.permutation(len(rows))[:30], columns)] += 4
+    return values
+
+
+COMPARED = {
+    "base-real": partial(preset, "base-real"),
+    "base-symbolic": partial(preset, "base-symbolic"),
+    "rich-real": partial(preset, "rich-real"),
+    "1000 x 40 x 6 log counts": lambda: np.log2(
+        1 + nulls.counts(np.random.default_rng(1000), (1000, 40, 6))
+    ),
+    "E. coli": lambda: trilode.read(public_data() / "regulons/ecoli_expression.csv.gz"),
 }
+SHAPES = [(1000, 10, 10), (10_000, 10, 10), (1000, 100, 10), (1000, 10, 100)]
+SHAPES += [(2000, 1000), (20_000, 1000)]
+GROWING = {f"Modules in {' x '.join(map(str, own))}": partial(modules, *own) for own in SHAPES}
 
 
 def main() -> None:
+    show_header("Data", "Warm `mine()` s", "MB", "Data MB", *["The other's s"] * len(sys.argv[1:]))
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        config = public_data() / "gtric/configs/dataset_base_R.xml"
-        report = json.loads(run(original_gtric(config, folder, seed=1)).output)
-        original = report["generate_seconds"] + report["write_seconds"]
-        print(f"G-Tric generates and writes Base R in {original:.2f} s.\n")
-        command = [*TRILODE, "mine", folder / "data.npy", "-o", folder / "found.json", "--force"]
-        show_header("Data", "Warm `mine()` s", "Of G-Tric's time", "Command s", "MB", "Data MB")
-        for name, (preset, changes) in CASES.items():
-            dataset = trilode.generate(preset, seed=1000, **changes)
-            command[len(TRILODE) + 1] = dataset.write(folder / name, "netcdf")[0]
-            repeats = 3 if dataset.data.size <= 10**6 else 1
-            (warm,) = in_turns(partial(trilode.mine, dataset.data), repeats=repeats)
-            whole = run(command)
-            sizes = round(whole.megabytes), round(dataset.data.size * 8 / 1e6)
-            show_row([name, warm, warm / original, whole.seconds, *sizes])
-        command[len(TRILODE) + 1] = folder / "base-real/data.nc"
-        os.environ["NUMBA_CACHE_DIR"] = str(folder / "cache")
-        first, second = run(command), run(command)
-        print(f"\nThe first run compiles for {first.seconds - second.seconds:.0f} s.")
+        path, first = Path(scratch, "data.nc"), Path(scratch, "first.nc")
+        for name, make in (COMPARED | GROWING).items():
+            data = trilode.read(make())
+            trilode.write(data, path, force=True)
+            trilode.write(data[:300, :30], first, force=True)
+            command = [sys.executable, "-c", _MINE, path, first]
+            ours = run(command)
+            others = [run([*command, other]) for other in sys.argv[1:] if name in COMPARED]
+            sizes = round(ours.megabytes), round(data.size * 8 / 1e6)
+            show_row([name, float(ours.output), *sizes, *(float(own.output) for own in others)])
+        trilode.write(preset("base-real"), path, force=True)
+        os.environ["NUMBA_CACHE_DIR"] = str(Path(scratch, "cache"))
+        cold, warm = (run([sys.executable, "-c", _MINE, path, path]) for _ in range(2))
+        print(f"\nThe first run compiles for {cold.seconds - warm.seconds:.0f} s.")
 
 
 if __name__ == "__main__":

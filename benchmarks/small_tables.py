@@ -7,11 +7,11 @@ import sys
 import time
 import warnings
 
-import nulls
 import numpy as np
 
 import trilode
 
+import nulls
 from harness import show_header, show_row
 
 KINDS = {

@@ -71,7 +71,7 @@ def test_subtypes_that_exclude_each_other_are_told_apart_in_standardised_rows(ma
     """The markers of the two largest are anticorrelated, and one of them spans half the samples."""
     rng = np.random.default_rng(seed)
     values, boxes = rng.normal(size=(1500, 100)), []
-    for number, columns in enumerate([range(50), range(50, 80), range(80, 95)]):
+    for number, columns in enumerate([range(50), range(50, 75), range(75, 85)]):
         boxes.append((range(number * markers, (number + 1) * markers), columns))
         values[np.ix_(*boxes[-1])] += rng.normal(4, 1, (markers, len(columns)))
     values = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)

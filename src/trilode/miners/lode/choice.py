@@ -11,7 +11,7 @@ from trilode.miners.lode import tuning
 from trilode.miners.lode.families.base import Block, Fit
 from trilode.miners.lode.growth import Grower
 from trilode.miners.lode.holes import with_holes
-from trilode.miners.lode.membership import with_likely_rows
+from trilode.miners.lode.membership import has_certain_rows
 from trilode.miners.lode.objective import change
 from trilode.miners.lode.search_data import LONGEST, SearchData
 from trilode.model.arrays import Array, Box
@@ -68,17 +68,16 @@ class Choice:
                     )
         return saved + sum(self._replace([fit], []) for fit in self.fits.copy())
 
-    def with_likely_rows(self) -> list[Fit]:
-        """Give the patterns, each with its rows decided once more among its neighbours."""
-        return [own for fit in self.fits if (own := self._with_likely_rows(fit))]
+    def certain(self) -> list[Fit]:
+        """Give the patterns, but for faint ones whose rows are more guess than fact."""
+        return [fit for fit in self.fits if not self._is_guess(fit)]
 
-    def _with_likely_rows(self, fit: Fit) -> Fit | None:
-        if self._data.budget.exhausted or not fit.family.outlier_variants(fit):
-            return fit
+    def _is_guess(self, fit: Fit) -> bool:
+        if fit.score >= fit.block.naming / 2 or not fit.family.outlier_variants(fit):
+            return False
         near = [o for o in self.fits if o is not fit and all(o.block.common(fit.block)[:LONGEST])]
         with self._among(near, [fit], subtract=False) as claims:
-            own = fit.family.fit(Block(self._data, fit.block.box, claims))
-            return with_likely_rows(own, self._grower)
+            return not has_certain_rows(fit.family.fit(Block(self._data, fit.block.box, claims)))
 
     def _replace(self, removed: list[Fit], added: list[Fit]) -> float:
         """Make the exchange if it shortens the description, and say by how much it does."""

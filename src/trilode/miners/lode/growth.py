@@ -34,7 +34,7 @@ class Grower:
         if self.contiguous is not None and not self.allows(fit.block.box):
             run = best_run(fit.family.slice_gains(fit, self.contiguous, strict))
             fit = fit.family.fit(fit.block.with_axis(self.contiguous, run))
-        best, stalled = fit, False
+        best, stalls = fit, 0
         for _ in range(tuning.GROWTH_ROUNDS):
             before, fit = fit.block, self._round(fit, strict, (LONGEST, 0, 1))
             if fit.block is before or before.data.budget.exhausted:
@@ -43,11 +43,13 @@ class Grower:
                 # An order would spread over the neighbours of a value pattern, so `widen` tries it.
                 fit = self.best_fit(fit.block, fit.family.loose, fit) or fit
             if fit.score > best.score:
-                best, stalled = fit, False
-            elif stalled or fit.score <= 0:
+                best, stalls = fit, 0
+                continue
+            # Shedding a stranger can cost a little, and open the way. A wide gap in an order lets
+            # in many strangers at once, which take one more round to shed.
+            stalls += 1
+            if stalls > (2 if best.family.loose and best.score > 0 else int(fit.score > 0)):
                 break
-            else:  # shedding a stranger can cost a little, and open the way
-                stalled = True
         return best
 
     def widen(self, best: Fit, strict: bool) -> Fit:

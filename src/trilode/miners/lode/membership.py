@@ -1,7 +1,6 @@
-"""Which rows belong to a faint cluster, and how sure that is.
+"""How sure it is which rows belong to a faint pattern.
 
-The best single set of rows is a faint cluster's clean core. Weighing all sets at once estimates
-its noise fairly, and takes in each row that is more likely a member than not.
+A faint pattern can be real while the best single set of its rows is mostly a guess.
 """
 
 import numpy as np
@@ -9,30 +8,23 @@ from scipy.special import expit
 
 from trilode.miners.lode import tuning
 from trilode.miners.lode.families.base import Fit
-from trilode.miners.lode.growth import Grower
 from trilode.miners.lode.search_data import LONGEST
 from trilode.model.arrays import Floats
 
 _ROUNDS = 8
 
 
-def with_likely_rows(fit: Fit, grower: Grower) -> Fit | None:
-    """Give the fit on its likely rows, or None if too many of them are in doubt."""
-    variants = fit.family.outlier_variants(fit)
-    if not variants or grower.contiguous == LONGEST:
-        return fit
+def has_certain_rows(fit: Fit) -> bool:
+    """Say whether the likely rows promise a high Jaccard index with the true ones."""
     share = fit.block.shape[LONGEST] / fit.block.data.shape[LONGEST]
     weighed = (
-        _weighed(fit.family.slice_gains(one, LONGEST, strict=True), share) for one in variants
+        _weighed(fit.family.slice_gains(variant, LONGEST, strict=True), share)
+        for variant in fit.family.outlier_variants(fit)
     )
     _, chances = max(weighed, key=lambda pair: pair[0])
-    rows = np.flatnonzero(chances > 0.5)
-    # The Jaccard index to expect between these rows and the true ones.
-    certainty = chances[rows].sum() / (len(rows) + chances[chances <= 0.5].sum() + 1e-9)
-    if certainty < tuning.LEAST_CERTAINTY and fit.score < fit.block.naming / 2:
-        return None
-    likely = fit.family.fit(fit.block.with_axis(LONGEST, rows)) if len(rows) > 1 else fit
-    return likely if likely.score > fit.score / 2 else fit
+    likely = chances > 0.5
+    certainty = chances[likely].sum() / (likely.sum() + chances[~likely].sum() + 1e-9)
+    return bool(certainty >= tuning.LEAST_CERTAINTY)
 
 
 def _weighed(gains: Floats, share: float) -> tuple[float, Floats]:

@@ -50,7 +50,7 @@ class Search:
                 saved += choice.polish()
             if not (saved or again):
                 break
-        return choice.with_likely_rows()
+        return choice.certain()
 
     def _grow_all(self, seeder: Seeder, boxes: Boxes, claims: Array) -> Iterator[Fit]:
         """Give the candidates that save something on cells that no earlier one explains."""

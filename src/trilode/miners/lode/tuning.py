@@ -149,8 +149,7 @@ HOLE_DENSITY = 0.45
 """A pattern may leave out so many boxes, of so many cells, that have this share of outliers."""
 MOST_PARTS = 8
 LEAST_PART_ROWS = 5
-MOST_CLEAN_OUTLIERS = 0.1
-"""A pattern is tried as a union of so many parts, of so many rows, with this share of outliers."""
+"""A pattern is tried as a union of so many parts, of at least so many rows."""
 
 # The search. These trade time for thoroughness, and `effort` multiplies the amounts of work.
 

@@ -194,33 +194,10 @@ class Family(ABC):
         return self.letters
 
     def parts(self, fit: Fit) -> Iterator[Box]:
-        """Give seeds for the tighter clusters that a fit may be a union of."""
-        yield from self._clean_parts(fit)
-        yield from self._parts_of_copies(fit)
+        """Give seeds for the tighter clusters that a fit may be a union of.
 
-    def _clean_parts(self, fit: Fit) -> Iterator[Box]:
-        """A union of clusters in different columns has outliers in those that a row lacks."""
-        first, second, rows = fit.block.box
-        follows = (self.follows(fit, fit.observed) | np.isnan(fit.observed)).reshape(
-            fit.block.shape
-        )
-        if follows.mean() > 1 - tuning.MOST_CLEAN_OUTLIERS:
-            return
-        left = np.ones(len(rows), bool)
-        for pivot in range(0, len(rows), math.ceil(len(rows) / tuning.MOST_PARTS / 2)):
-            own = follows[:, :, pivot]
-            ones, others = own.mean(axis=1) > 0.6, own.mean(axis=0) > 0.6
-            if not (left[pivot] and ones.any() and others.any()):
-                continue
-            alike = follows[np.ix_(ones, others)].mean(axis=(0, 1)) > 1 - tuning.MOST_CLEAN_OUTLIERS
-            if tuning.LEAST_PART_ROWS <= alike.sum() <= len(rows) - tuning.LEAST_PART_ROWS:
-                left &= ~alike
-                yield first[ones], second[others], rows[alike]
-
-    def _parts_of_copies(self, fit: Fit) -> Iterator[Box]:
-        """Two constant clusters in the same columns also make one whose rows are free.
-
-        Its rows then fall into a few sets of copies, or of shifted copies.
+        Two constant clusters in the same columns also make one whose rows are free. Its rows then
+        fall into a few sets of copies, or of shifted copies.
         """
         if self.letters[LONGEST] in "CA":
             return

@@ -39,11 +39,6 @@ class Module:
         per_row = math.log(len(self.scores) / len(self.rows)) + tuning.WEIGHT_PRICE
         return self.template_price + len(self.rows) * per_row + tuning.LEAST_SAVING
 
-    @property
-    def saving(self) -> float:
-        """The nats saved over white noise, by which modules on the same rows are compared."""
-        return float(self.weights @ self.weights) * (1 - self.self_share) ** 2 / 2 - self.price
-
 
 class Layer:
     """Rows of white residuals, which are zero where a cell does not count."""
@@ -98,7 +93,7 @@ class Layer:
         return current
 
     def _split(self, old: list[Module]) -> list[Module]:
-        module, *twins = old
+        before, (module, *twins) = self._length(old), old
         for twin in twins:
             self._move(twin, 1)
         side = self._second_direction(module)
@@ -113,13 +108,19 @@ class Layer:
                 )
                 self._move(half, -1)
             new = self.refit(halves) + self.add([replace(twin) for twin in twins])
-        if len(new) > 1 and sum(own.saving for own in new) > sum(own.saving for own in old):
+        if len(new) > 1 and self._length(new) < before:
             return new
         for own in new:
             self._move(own, 1)
         for own in old:
             self._move(own, -1)
         return old
+
+    def _length(self, modules: list[Module]) -> float:
+        """Give the nats of the residuals, and of some of the modules that are in."""
+        fitted_noise = sum(own.self_share * float(own.weights @ own.weights) for own in modules)
+        squares = float(self._squares.sum(dtype=np.float64))
+        return squares / 2 + fitted_noise + sum(own.price for own in modules)
 
     def _second_direction(self, module: Module) -> Mask | None:
         """Divide the rows by what they share beside the template, if that is more than noise."""

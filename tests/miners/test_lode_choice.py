@@ -1,0 +1,48 @@
+"""Each move of the search, on data whose clusters come out wrong without it."""
+
+import numpy as np
+import pytest
+
+import trilode
+
+from support.lode import accuracy, crowded, overlapping
+
+CONSTANT = ["NNC", "NCN", "NCC", "CCC"]
+CASES = {
+    "splitting": lambda: crowded(CONSTANT, 4),
+    "regrowing": lambda: overlapping(["CCC", "AAA", "CNC"], 4),
+    "growing apart": lambda: crowded(CONSTANT, 2),
+    "merging around a hole": lambda: overlapping(["CCC", "AAA", "CNC"], 2),
+}
+
+
+@pytest.mark.parametrize("move", CASES)
+def test_clusters_that_meet_come_out_whole(move):
+    dataset = CASES[move]()
+    assert accuracy(trilode.mine(dataset.data), dataset.truth) > 0.99
+
+
+def test_where_two_blocks_cross_their_sum_is_no_third_cluster():
+    values = np.random.default_rng(0).normal(0, 30, (100, 100)).round(2)
+    values[:50, :50], values[25:75, 25:75] = 12.5, 40.25
+    values[25:50, 25:50] = 12.5 + 40.25
+    assert accuracy(trilode.mine(values), [(range(50),) * 2, (range(25, 75),) * 2]) == 1
+
+
+def test_blocks_of_ones_win_over_their_intersections_and_over_the_zeros():
+    boxes = [(range(10 * k, 10 * k + 18),) * 2 for k in range(10)]
+    values = np.zeros((108, 108))
+    for box in boxes:
+        values[np.ix_(*box)] = 1
+    orders = [np.random.default_rng(seed).permutation(108) for seed in (0, 1)]
+    placed = [[np.argsort(o)[own] for o, own in zip(orders, box, strict=True)] for box in boxes]
+    assert accuracy(trilode.mine(values[np.ix_(*orders)]), placed) == 1
+
+
+def test_a_faint_pattern_whose_rows_are_a_guess_is_left_out():
+    sizes = {"rows": [30, 40], "columns": [7, 9], "contexts": [2, 3]}
+    dataset = trilode.generate(
+        "quality-binary-low", shape=[400, 30, 6], n_clusters=4, sizes=sizes, seed=10
+    )
+    summary = trilode.evaluate(trilode.mine(dataset.data), truth=dataset.truth).summary
+    assert summary["relevance"] > 0.7
