@@ -49,6 +49,7 @@ NOISE = {
     "rounded and standardised": lambda rng: standardised(rng.normal(size=(800, 24)).round(1)),
     "log-normal levels": lambda rng: np.exp(with_effects(rng, (600, 4, 6), 0) / 2),
     "counts": lambda rng: counts(rng, (2000, 6, 4)),
+    "skewed columns": lambda rng: rng.standard_t(3, (3000, 16)) + rng.exponential(size=(3000, 16)),
     "log counts": lambda rng: np.log2(1 + counts(rng, (1000, 40, 6))),
 }
 CLOUDS = {

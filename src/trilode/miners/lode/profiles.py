@@ -96,6 +96,8 @@ def find_profiles(values: Array, contiguous: int | None, effort: float, seed: in
         if len(kept) >= tuning.LEAST_GROUP_ROWS and min(score, gains.sum()) >= tuning.LEAST_SAVING:
             inside = _departing(profile)
             grid = chosen_grid(np.where(inside, 1.0, -1.0).reshape(values.shape[1:]), contiguous)
+            if len(grid[0]) * len(grid[1]) < 2:  # one cell of each row would show no profile
+                grid = np.arange(values.shape[1]), np.arange(values.shape[2])
             departures = (profile - profile[~inside].mean()).reshape(values.shape[1:])
             found.append(Group(score, (usable[kept], *grid), departures[np.ix_(*grid)]))
     return sorted(found, key=lambda group: -group.score)

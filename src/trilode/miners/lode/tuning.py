@@ -114,6 +114,8 @@ LEAST_MEMBERSHIP = 0.3
 """A row that is in the fit stays in the box at this probability (E. coli's large regulons)."""
 FLAT_TEMPLATE = 0.3
 """A template that varies by less than this share of its mean is a level of the rows."""
+ONE_COLUMN = 0.85
+"""A template with this share of its squares in one column says nothing of rows going together."""
 LEVEL_SLACK = 0.1
 RAISED_BONUS = 2.0
 SHARE_PRICE = 4.0

@@ -46,7 +46,8 @@ class Factors(NamedTuple):
         p, count = self.directions.shape
         total = float(self.variances.sum()) + p - count
         strong = self.variances[self.variances > tuning.LEAST_FACTOR * total / p]
-        return float((strong - total / p).sum() / total)
+        # Taking out the rows' levels can pile one column's worth of variance onto a factor.
+        return max(float((strong - total / p).sum() / total) - 1 / p, 0.0)
 
     def raised(self, rows: Array, power: float) -> Array:
         """Multiply rows by a power of the covariance, in place. The power -1/2 whitens them."""

@@ -85,7 +85,13 @@ class BackgroundFitter:
         """Fit to the cells that are not hidden, and price all. Known modules are only refitted."""
         counted = self._counted(hidden)
         background, residuals = self._fit_smooth(counted, known, priced=True)
-        return background, self._price(background, residuals, counted)
+        smoothed = residuals.scores is not None
+        prices = self._price(background, residuals, counted)
+        if smoothed and prices.gain < 0:  # gross errors can pass for scales that save nothing
+            del prices
+            prices = self._price(background, _Residuals(), counted)
+            background.record.update(levels=[], scales=[])
+        return background, prices
 
     def fit_unpriced(self, hidden: Mask, known: Sequence[Module]) -> Background:
         return self._fit_smooth(self._counted(hidden), known, priced=False)[0]

@@ -38,10 +38,8 @@ def boxed_modules(background: Background, contiguous: int | None) -> Iterator[Bo
         level_spread = 1.4826 * float(np.median(np.abs(levels)))
     for module in background.modules:
         core = core_rows(module) if background.correlated else np.ones(len(module.rows), bool)
-        if (
-            _is_level(module, tuning.FLAT_TEMPLATE)
-            or np.count_nonzero(core) < tuning.LEAST_MODULE_ROWS
-        ):
+        trivial = _is_level(module, tuning.FLAT_TEMPLATE) or _is_one_column(module)
+        if trivial or np.count_nonzero(core) < tuning.LEAST_MODULE_ROWS:
             continue
         if boxed := _boxed(module, core, background.scales, (levels, level_spread), contiguous):
             yield boxed
@@ -83,6 +81,12 @@ def _boxed(
 def _is_level(module: Module, share: float) -> bool:
     """Say whether a template is so flat that it only mends the levels of some rows."""
     return bool(module.template.std() < share * abs(module.template.mean()))
+
+
+def _is_one_column(module: Module) -> bool:
+    """Say whether a module only holds one column's heavy tail."""
+    squares = (module.template - np.median(module.template)) ** 2
+    return bool(squares.max() > tuning.ONE_COLUMN * squares.sum())
 
 
 def chosen_grid(gains: Floats, contiguous: int | None) -> tuple[Indices, Indices]:
