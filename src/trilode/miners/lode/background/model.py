@@ -85,13 +85,7 @@ class BackgroundFitter:
         """Fit to the cells that are not hidden, and price all. Known modules are only refitted."""
         counted = self._counted(hidden)
         background, residuals = self._fit_smooth(counted, known, priced=True)
-        smoothed = residuals.scores is not None
-        prices = self._price(background, residuals, counted)
-        if smoothed and prices.gain < 0:  # gross errors can pass for scales that save nothing
-            del prices
-            prices = self._price(background, _Residuals(), counted)
-            background.record.update(levels=[], scales=[])
-        return background, prices
+        return background, self._price(background, residuals, counted)
 
     def fit_unpriced(self, hidden: Mask, known: Sequence[Module]) -> Background:
         return self._fit_smooth(self._counted(hidden), known, priced=False)[0]
@@ -150,6 +144,10 @@ class BackgroundFitter:
             within = self._within_class(residuals.scores, residuals.spreads, rare, counted, classes)
             residuals.scores = residuals.spreads = None
         pooled = self._within_class(None, None, rare, counted, pooled_classes)
+        # Gross errors can pass for levels and scales that save nothing in the end.
+        if within is not None and _mean(within, counted) > _mean(pooled, counted):
+            classes, within = pooled_classes, None
+            background.record.update(levels=[], scales=[])
         terms = [*groups.slices(values.shape), *groups.fibres(values.shape, tuning.LEAST_GROUP)]
         frequencies = self._frequencies(
             classes, counted, [] if self._pooled else terms + residuals.strata
