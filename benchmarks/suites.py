@@ -148,7 +148,8 @@ def subtypes(scenario: str, markers: int, rng: np.random.Generator, n_rows: int 
         data[start : start + 500] += 0.5 * rng.normal(size=200)
     data = (data - data.mean(axis=1, keepdims=True)) / data.std(axis=1, keepdims=True)
     case = _shuffled(f"UnPaSt {scenario}, {markers} markers", data, boxes, rng)
-    return case._replace(measures=(subtype_ari, accuracy))
+    # The truth of C leaves out its other modules, so only its subtypes can be scored.
+    return case._replace(measures=(subtype_ari,) if scenario == "C" else (subtype_ari, accuracy))
 
 
 def unpast(seed: int) -> Iterator[Case]:
