@@ -130,6 +130,10 @@ class BackgroundFitter:
                 spreads = noise.take_out(rows, counted).reshape(scores.shape)
                 scores /= spreads
                 residuals.spreads = np.multiply(spreads, scales, out=spreads)
+            elif modules:
+                spreads = _spreads_beneath(modules, rows)[:, None, None]
+                scores /= spreads
+                residuals.spreads = scales * spreads
         kept = scales if modules else np.empty(0)
         return Background(modules, kept, levels.row_levels, noise.shared, record), residuals
 
@@ -190,6 +194,18 @@ class BackgroundFitter:
         if spreads is not None:
             stretch = stretch + np.log(spreads)
         return np.asarray(np.add(costs, stretch, out=costs, where=rare))
+
+
+def _spreads_beneath(modules: list[Module], rows: Array) -> Array:
+    """Give each row's spread. In standardised data, a module leaves its rows little noise."""
+    members = np.unique(np.concatenate([module.rows for module in modules]))
+    own, prior = rows[members], tuning.SCALE_PRIOR
+    squares = np.nansum(np.minimum(np.abs(own), tuning.WINSOR_REACH) ** 2, axis=1)
+    spreads = np.ones(len(rows), np.float32)
+    spreads[members] = np.sqrt((squares + prior) / ((~np.isnan(own)).sum(axis=1) + prior)).clip(
+        0, 1
+    )
+    return spreads
 
 
 def _mean(cells: Array, counted: Mask) -> float:
