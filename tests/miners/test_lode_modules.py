@@ -78,6 +78,16 @@ def test_subtypes_that_exclude_each_other_are_told_apart_in_standardised_rows(ma
     assert accuracy(trilode.mine(values), boxes) > 0.95
 
 
+@pytest.mark.parametrize("family", ["additive", "multiplicative"])
+def test_a_noisy_pattern_is_not_left_to_the_modules_that_it_resembles(family):
+    rng = np.random.default_rng(0)
+    values, join = rng.normal(size=(500, 200)), np.add if family == "additive" else np.multiply
+    values[:50, :50] = join.outer(*rng.normal(size=(2, 50)))
+    found = trilode.mine(values + rng.normal(0, 0.5, values.shape))
+    assert accuracy(found, [(range(50), range(50))]) > 0.95
+    assert found[0].details["family"] == family
+
+
 def test_blocks_that_hold_every_row_are_no_dense_factors():
     rng = np.random.default_rng(0)
     values = np.kron(np.eye(10), np.ones((10, 5))) + rng.normal(0, 0.2, (100, 50))

@@ -103,7 +103,8 @@ class Search:
         if (key := _key(box)) not in self._tried:
             self._tried[key] = []
             start = self._grower.best_fit(Block(self._data, box, self._unclaimed), loose)
-            if start and start.score + start.block.naming > 0:
+            # A seed whose cells lose more than its name costs will not recover.
+            if start and start.score + 2 * start.block.naming > 0:
                 settled = self._grower.settle(start, strict=True)
                 if not self._tried.get(reached := _key(settled.block.box)):
                     fits = dict.fromkeys([settled, self._grower.widen(settled, strict=True)])

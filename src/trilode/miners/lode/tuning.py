@@ -57,6 +57,8 @@ LEAST_STRATUM = 24
 """Rows of like level share their columns' effects, in so many strata of so many rows (counts)."""
 FLOORED_ROW = 0.1
 """A row with this share of its cells at the floor has lost enough of its spread to matter."""
+QUIET_ROW = 0.75
+"""A module's row has its own spread if that is below this share of the usual (UnPaSt, Eren)."""
 LEAST_UNHIDDEN = 0.25
 """A row or column with less than this share outside the patterns is fitted whole (cancer sets)."""
 SCALE_PRIOR = 20.0
@@ -141,8 +143,8 @@ MOST_ORDER_EXTRA = 1.0
 """An order is not tried where it would need more than this from each cell's value to win."""
 GLANCE = 14
 """So many cells of a long slice rule it out; members fail that too seldom to matter."""
-LEAST_CELL_SAVING = 0.4
-"""A pattern's noise must be below two thirds of the background's, or a module says as much."""
+LEAST_CELL_SAVING = 0.3
+"""A pattern must save this on each cell, or a module says as much (UnPaSt; Eren needs it low)."""
 LEAST_CERTAINTY = 0.72
 """The Jaccard index that a faint pattern's rows must promise (binary Quality low)."""
 MOST_HOLES = 2

@@ -202,9 +202,8 @@ def _spreads_beneath(modules: list[Module], rows: Array) -> Array:
     own, prior = rows[members], tuning.SCALE_PRIOR
     squares = np.nansum(np.minimum(np.abs(own), tuning.WINSOR_REACH) ** 2, axis=1)
     spreads = np.ones(len(rows), np.float32)
-    spreads[members] = np.sqrt((squares + prior) / ((~np.isnan(own)).sum(axis=1) + prior)).clip(
-        0, 1
-    )
+    measured = np.sqrt((squares + prior) / ((~np.isnan(own)).sum(axis=1) + prior))
+    spreads[members] = np.where(measured < tuning.QUIET_ROW, measured, 1)
     return spreads
 
 
