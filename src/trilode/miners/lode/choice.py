@@ -202,10 +202,8 @@ class Choice:
     def _is_hopeful(self, box: Box, *pieces: Fit) -> bool:
         """Say whether a quick fit to a box comes near the best of its pieces."""
         block, best = Block(self._data, box, self._unclaimed), max(p.score for p in pieces)
-        families = {piece.family for piece in pieces if piece.family.suits(block.shape)}
-        return (
-            max((family.fit(block).score for family in families), default=0) > best * tuning.HOPEFUL
-        )
+        scores = [fit.score for fit in _fits_like(pieces, block)]
+        return max(scores, default=0) > best * tuning.HOPEFUL
 
     def _grown_among(
         self, others: list[Fit], box: Box, pieces: list[Fit], grow: bool = True
@@ -227,8 +225,7 @@ class Choice:
                     bold = grower.step(fit, strict=False)
                     fits = list(dict.fromkeys([own, fit, bold, grower.settle(fit, strict=True)]))
                 else:
-                    families = {p.family for p in pieces if p.family.suits(block.shape)}
-                    fits = [family.fit(block) for family in sorted(families, key=repr)]
+                    fits = _fits_like(pieces, block)
                 fits = [
                     fit if fit.family.loose else with_holes(fit)
                     for fit in fits
@@ -262,6 +259,12 @@ class Choice:
         finally:
             for other, cells in zip(others, saved, strict=True):
                 claims[other.block.flat], values[other.block.flat] = 0, cells
+
+
+def _fits_like(pieces: Sequence[Fit], block: Block) -> list[Fit]:
+    """Fit a block in each of the pieces' families that suits it."""
+    families = {piece.family for piece in pieces if piece.family.suits(block.shape)}
+    return [family.fit(block) for family in sorted(families, key=repr)]
 
 
 def _same_box(one: Fit, other: Fit) -> bool:

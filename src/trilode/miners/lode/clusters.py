@@ -113,8 +113,8 @@ class _Mining:
         from_modules = Seeder(5, self._seed_from_modules, tuning.SHORT_PATIENCE)
         fits = Search(self._data, grower, self._settings).run([from_modules], self._reprice)
         # Whatever else the patterns have come to cover must not be a module as well.
-        if self._first_modules and not np.array_equal(self._covered(fits), self._hidden):
-            last = self._fitter.fit_unpriced(self._covered(fits), self._first_modules)
+        if self._first_modules and not np.array_equal(covered := self._covered(fits), self._hidden):
+            last = self._fitter.fit_unpriced(covered, self._first_modules)
             self._background = replace(last, record=self._background.record | last.record)
         return fits
 
